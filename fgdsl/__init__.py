@@ -1,0 +1,1 @@
+"""A small language for discrete probabilistic models."""

@@ -1,0 +1,71 @@
+"""Array types and the few array idioms that several layers share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.signedinteger[Any]]
+Bools = NDArray[np.bool_]
+
+_KEY_RANGE = 2**62
+
+
+def code_type(size: int) -> np.dtype[np.signedinteger[Any]]:
+    """The smallest type that holds -1 and every number up to `size`."""
+    return np.dtype(np.int8 if size < 2**7 else np.int16 if size < 2**15 else np.int32 if size < 2**31 else np.int64)
+
+
+def starts_of(lengths: Ints | Sequence[int]) -> Ints:
+    """Where each run begins when runs of these lengths lie end to end, then where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def runs(firsts: Ints, lengths: Ints) -> Ints:
+    """`arange(first, first + length)` for each pair, end to end."""
+    starts = starts_of(lengths)
+    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
+
+
+def log(values: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def log_sum_exp(logs: Floats, axis: int) -> Floats:
+    """Keeps the axis, with length 1. SciPy's would add its import time to every small job."""
+    top = logs.max(axis, keepdims=True)
+    top[np.isneginf(top)] = 0
+    return log(np.exp(logs - top).sum(axis, keepdims=True)) + top
+
+
+def number_keys(keys: Ints, bound: int) -> tuple[Ints, Ints]:
+    """The distinct keys, all in `range(bound)`, in rising order, and each key's place among them."""
+    if bound > 4 * len(keys) + 1024:
+        return np.unique(keys, return_inverse=True)
+    present = np.zeros(bound, np.bool_)
+    present[keys] = True
+    return np.flatnonzero(present), (np.cumsum(present, dtype=code_type(max(bound, 2**15))) - 1)[keys]
+
+
+def number_rows(columns: Sequence[Ints] | Ints, count: int) -> tuple[Ints, Ints]:
+    """One example of each distinct row of these columns, in sorted order, and each row's place among them."""
+    keys, bound = np.zeros(count, np.int64), 1
+    for column in columns if count > 1 else ():
+        low = int(column.min())
+        span = int(column.max()) - low + 1
+        if bound * span > _KEY_RANGE:
+            distinct, places = number_keys(keys, bound)
+            keys, bound = places.astype(np.int64), len(distinct)
+        keys *= span
+        keys += column
+        keys -= low
+        bound *= span
+    distinct, places = number_keys(keys, bound)
+    examples = np.empty(len(distinct), np.int64)
+    examples[places] = np.arange(count)
+    return examples, places

@@ -1,0 +1,1 @@
+"""Files and frames to integer codes, weights and sequence offsets."""

@@ -1,0 +1,1 @@
+"""Model files on disk: other tools' formats and fitted .fg files."""

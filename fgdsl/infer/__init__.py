@@ -1,0 +1,1 @@
+"""Engines that turn table cells and evidence into ln Z and expected counts."""

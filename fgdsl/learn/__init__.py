@@ -1,0 +1,1 @@
+"""Learners: the outer loops around inference."""

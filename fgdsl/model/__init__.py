@@ -1,0 +1,1 @@
+"""What a model is: alphabets, variables, factor groups and tables."""

@@ -1,0 +1,1 @@
+"""Picks the method and the engine, and says why and at what cost."""

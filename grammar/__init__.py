@@ -1,0 +1,1 @@
+"""The grammars of the .fg language, shipped as package data."""

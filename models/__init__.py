@@ -1,0 +1,1 @@
+"""The library of example models, shipped as package data."""
