@@ -60,7 +60,8 @@ def table_values(graph: Graph, table_set: TableSet, table: int, leading: Sequenc
     shape = table_set.shape[len(parents) :]
     check_dense(table_set.names[table], math.prod(shape), table_set.span)
     chosen = [*(np.array([code]) for code in parents), *[None] * len(shape)]
-    return cell_values(graph, table_set, np.array([table]), chosen).reshape(shape)[(*leading[len(parents) :], ...)]
+    values = cell_values(graph, table_set, np.array([table]), chosen).reshape(shape)
+    return np.asarray(values[tuple(leading[len(parents) :])])
 
 
 def table_axes(graph: Graph, table_set: int, table: int) -> tuple[tuple[str, ...], tuple[Sequence[Label], ...]]:

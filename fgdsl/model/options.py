@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from fgdsl.errors import Error, Span, did_you_mean
 
@@ -48,7 +48,7 @@ def _checked(key: str, value: object, span: Span | None) -> Any:
             hint = did_you_mean(str(value), CHOICES[key])
             raise Error(f"{key} must be one of {', '.join(CHOICES[key])}, not {value}", span, hint)
         return value
-    number = float(value) if isinstance(value, Real) and abs(value) < 1e300 else math.nan
+    number = float(value) if isinstance(value, Real) and -1e300 < cast(float, value) < 1e300 else math.nan
     if key in LEAST_WHOLE:
         wanted, valid = f"a whole number from {LEAST_WHOLE[key]}", number.is_integer() and number >= LEAST_WHOLE[key]
     elif key == "damping":
