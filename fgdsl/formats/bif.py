@@ -20,7 +20,7 @@ _COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 _NO_COMMENT = rf'{QUOTED}|property\b[^\n;"]{{0,999}}+;'  # an address in a property has slashes
 _ROW = re.compile(rf'\(((?:{QUOTED}|[^;")]++|\)(?=[^;)]*+\)))*+)\)?([^;]*+);')  # a state may hold parentheses
 _WORD = re.compile(rf'{QUOTED}|[^\s,"]++')
-_BARE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|-?[0-9]+(\.[0-9]+)?")
+_BARE = re.compile(r"[A-Za-z_][\w.-]*|[0-9]\w*|-?[0-9]+(\.[0-9]+)?", re.ASCII)  # aGrUM reads no quotes
 _KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "table", "default"}
 
 
@@ -44,7 +44,9 @@ def write(graph: Graph) -> Iterator[str]:
     network = network_of(graph, "BIF", spellable, spellable)
     names = list(map(_spelled, network.names))
     states = [list(map(_spelled, own)) for own in network.states]
-    yield f"network {_spelled(identifier(network.title))} {{\n}}\n"
+    # pgmpy takes these two words for the start of a block, even inside the network's name.
+    title = identifier(network.title).replace("variable", "Variable").replace("probability", "Probability")
+    yield f"network {_spelled(title)} {{\n}}\n"
     for name, own in zip(names, states, strict=True):
         yield f"variable {name} {{\n  type discrete [ {len(own)} ] {{ {', '.join(own)} }};\n}}\n"
     for name, factor in zip(names, network.factors, strict=True):

@@ -22,6 +22,8 @@ from fgdsl.model.graph import FactorGroup, Graph, TableSet
 from fgdsl.model.schema import Schema
 from fgdsl.model.variables import Alphabet, Label, Variable
 
+AGRUM_WARNING = "aGrUM wrote this file, so its tables are read in aGrUM's own order, with the first parent fastest"
+
 _MOST_AXES = 60  # NumPy allows 64, and inference adds some
 _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|(-?[0-9]+(?:\.[0-9]*[1-9])?e-[0-9]+|-?[0-9]+\.[0-9]*[1-9])")
 
@@ -49,6 +51,12 @@ def label_of(state: str) -> Label:
 
 def shape_of(scope: Sequence[Node]) -> tuple[int, ...]:
     return tuple(len(node.states) for node in scope)
+
+
+def from_agrum_order(values: Floats, shape: Sequence[int]) -> Floats:
+    """In XDSL and UAI files aGrUM varies the parents the other way round from those formats' own tools."""
+    axes = [*range(len(shape) - 2, -1, -1), len(shape) - 1]
+    return values.reshape([shape[axis] for axis in axes]).transpose(axes).copy()
 
 
 def row_text(parents: Sequence[Node], row: int) -> str:

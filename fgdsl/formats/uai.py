@@ -10,7 +10,7 @@ import numpy as np
 
 from fgdsl.arrays import Floats
 from fgdsl.errors import Error, Span, amount
-from fgdsl.formats.builder import Builder, Node, shape_of
+from fgdsl.formats.builder import AGRUM_WARNING, Builder, Node, from_agrum_order, shape_of
 from fgdsl.formats.flat import factors_of, row_texts
 from fgdsl.formats.source import Source, load_source
 from fgdsl.model.archive import ROW_TOLERANCE
@@ -20,7 +20,6 @@ from fgdsl.model.query import Condition, Site
 
 _HEADING = re.compile(r"\s*+(BAYES|MARKOV)\b", re.IGNORECASE)
 _AGRUM_SCOPE = re.compile(r"^[0-9][0-9 ]*[0-9]   # \S", re.MULTILINE)
-_AGRUM_WARNING = "the comments show that aGrUM wrote this file, so it is read in aGrUM's order: first parent fastest"
 
 
 class _Numbers:
@@ -64,7 +63,7 @@ def read(source: Source) -> Graph:
     warnings: tuple[str, ...] = ()
     is_bayes = heading[1].upper() == "BAYES"
     if is_bayes and any(len(scope) > 2 for scope in scopes) and len(_AGRUM_SCOPE.findall(source.text)) == len(scopes):
-        tables, warnings = list(map(_from_agrum_order, tables)), (_AGRUM_WARNING,)
+        tables, warnings = [from_agrum_order(table, table.shape) for table in tables], (AGRUM_WARNING,)
     if is_bayes and all(map(_is_conditional, tables)):
         for scope, table in zip(scopes, tables, strict=True):
             builder.add_conditional(scope, table, heading.start(1))
@@ -135,11 +134,6 @@ def _table(numbers: _Numbers, number: int, scope: Sequence[Node]) -> Floats:
         message = f"table {number} needs {amount(math.prod(shape))} numbers, but says it has {amount(size)}"
         raise numbers.error(message, numbers.taken - 1)
     return numbers.take(size, f"the end of table {number}").reshape(shape)
-
-
-def _from_agrum_order(table: Floats) -> Floats:
-    axes = [*range(table.ndim - 2, -1, -1), table.ndim - 1]
-    return table.reshape([table.shape[axis] for axis in axes]).transpose(axes).copy()
 
 
 def _is_conditional(table: Floats) -> bool:

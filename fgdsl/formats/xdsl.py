@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 
 from fgdsl.arrays import Floats
-from fgdsl.formats.builder import Builder, Node, shape_of
+from fgdsl.formats.builder import AGRUM_WARNING, Builder, Node, from_agrum_order, shape_of
 from fgdsl.formats.flat import Network, identifier, network_of, row_texts
 from fgdsl.formats.markup import DECLARATION, SPELLABLE, Element, escaped, parse
 from fgdsl.formats.source import Source, shortened
@@ -27,11 +27,16 @@ def read(source: Source) -> Graph:
         if element.tag not in _READERS:
             raise builder.unsupported(name, _KINDS.get(element.tag, f"a {element.tag} node"), element.at)
         builder.add_variable(name, [state.attributes.get("id", "") for state in element.all("state")], element.at)
+    apps = [genie.attributes.get("app", "") for part in root.all("extensions") for genie in part.all("genie")]
+    warnings: tuple[str, ...] = ()
     for element in elements:
         parents = [name for listed in element.all("parents") for name in listed.text.split()]
         scope = builder.scope([*parents, element.attributes["id"]], element.at)
-        builder.add_conditional(scope, _READERS[element.tag](builder, element, scope), element.at)
-    return builder.graph()
+        values, shape = _READERS[element.tag](builder, element, scope), shape_of(scope)
+        if len(parents) > 1 and values.size == math.prod(shape) and any(app.startswith("aGrUM") for app in apps):
+            values, warnings = from_agrum_order(values, shape), (AGRUM_WARNING,)
+        builder.add_conditional(scope, values, element.at)
+    return builder.graph(warnings)
 
 
 def write(graph: Graph) -> Iterator[str]:
