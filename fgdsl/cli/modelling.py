@@ -1,0 +1,171 @@
+"""The commands that load a model: thin callers of the Python API."""
+
+import os
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import fgdsl
+from fgdsl.cli.arguments import FIT_FLAGS
+from fgdsl.cli.progress_bar import showing_progress
+from fgdsl.errors import Error, printable
+from fgdsl.files import refuse_overwrite, replacing
+
+if TYPE_CHECKING:
+    from fgdsl.results import Outcome
+
+_INPUT_FLAGS = ("model", "data", "test", "init", "evidence")
+_RUN_FLAGS = ("test", "queries", "evidence", "init", "relearn", "statistics", "cluster")
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.report:  # first, so that a missing extra does not waste a fit
+        from fgdsl.report.page import outcome_page
+    options = {key: getattr(arguments, key) for key in _RUN_FLAGS} | _fit_options(arguments)
+    with showing_progress():
+        model = _load(arguments, may_compare=True)
+        if any(setting.compared for setting in arguments.set):
+            constants = {setting.name: setting.values for setting in arguments.set}
+            fit = fgdsl.compare(arguments.model, constants, arguments.data, **options)
+        else:
+            fit = model.run(arguments.data, **options)
+        if arguments.output and not fit.interrupted:
+            fit.model.save(arguments.output)
+        if arguments.report and not fit.interrupted:
+            with replacing(arguments.report) as draft:
+                draft.write_text(outcome_page(fit.outcome), encoding="utf-8")
+    _show(fit.outcome, arguments)
+    if fit.interrupted:
+        sys.stdout.flush()
+        raise KeyboardInterrupt
+
+
+def check(arguments: Namespace) -> None:
+    with showing_progress():
+        outcome = _load(arguments).check(arguments.data, relearn=arguments.relearn, **_fit_options(arguments))
+    _show(outcome, arguments)
+
+
+def predict(arguments: Namespace) -> None:
+    options = {key: getattr(arguments, key) for key in ("best", "filter", "target")} | _fit_options(arguments)
+    with _csv_destination(arguments.output) as out, showing_progress():
+        prediction = _load(arguments).prediction(arguments.data, out=out, **options)
+    for warning in prediction.warnings:
+        warnings.warn(warning, fgdsl.Caveat, stacklevel=1)
+    if prediction.accuracy is not None:
+        from fgdsl.report.wording import approximate, count
+
+        right = count(round(prediction.accuracy * prediction.scored, 6))
+        line = f"accuracy on {arguments.target}: {prediction.accuracy:.4f} ({right} of {count(prediction.scored)})"
+        print(printable(approximate(line, prediction.exact)), file=sys.stdout if arguments.output else sys.stderr)
+
+
+def sample(arguments: Namespace) -> None:
+    with _csv_destination(arguments.output) as out, showing_progress():
+        _load(arguments).sample(arguments.n, seed=arguments.seed, length=arguments.length, data=arguments.data, out=out)
+
+
+def convert(arguments: Namespace) -> None:
+    with showing_progress():
+        _load(arguments).save(arguments.output)
+
+
+def draw(arguments: Namespace) -> None:
+    from fgdsl.report.drawing import FORMATS, picture
+
+    kind = arguments.output.suffix[1:].lower() if arguments.output else "dot"
+    if kind not in FORMATS:
+        arguments.wrong_call(f"the output must end in one of {', '.join('.' + known for known in FORMATS)}")
+    with showing_progress():
+        drawn = picture(_load(arguments).graph(), kind)
+    if not arguments.output:
+        sys.stdout.buffer.write(drawn)
+        return
+    with replacing(arguments.output) as draft:
+        draft.write_bytes(drawn)
+
+
+def _load(arguments: Namespace, may_compare: bool = False) -> "fgdsl.Model":
+    """The model, once it is known that the command's outputs can be written and would destroy nothing."""
+    if not may_compare and any(setting.compared for setting in arguments.set):
+        arguments.wrong_call("--set takes one value here; `fgdsl run` compares several")
+    model = fgdsl.load(arguments.model, **{setting.name: setting.values[0] for setting in arguments.set})
+    inputs = [*model.inputs, *_paths(arguments, _INPUT_FLAGS)]
+    outputs = _paths(arguments, ("output", "report"))
+    if len({output.resolve() for output in outputs}) < len(outputs):
+        raise Error(f"-o and --report both name {outputs[0]}")
+    for output in outputs:
+        refuse_overwrite(output, inputs)
+        _check_writable(output)
+    return model
+
+
+def _check_writable(output: Path) -> None:
+    folder = output.parent
+    if output.is_dir():
+        raise Error(f"cannot write {output}: it is a folder")
+    if not folder.is_dir():
+        raise Error(f"cannot write {output}: there is no folder {folder}")
+    if not os.access(output if output.exists() else folder, os.W_OK):
+        raise Error(f"cannot write {output}: permission denied")
+
+
+def _paths(arguments: Namespace, flags: tuple[str, ...]) -> list[Path]:
+    return [path for flag in flags if (path := getattr(arguments, flag, None))]
+
+
+def _fit_options(arguments: Namespace) -> dict[str, Any]:
+    from fgdsl.model.options import FitOptions
+
+    options = {key: getattr(arguments, key) for key in FIT_FLAGS}
+    try:
+        FitOptions().updated(options)
+    except Error as error:
+        arguments.wrong_call(printable(error.diagnostics[0].message))
+    return options
+
+
+@contextmanager
+def _csv_destination(output: Path | None) -> Iterator[Path]:
+    """The file that was asked for, or a temporary one that is copied to standard output."""
+    if output:
+        yield output
+        return
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        yield (path := Path(folder, "out.csv"))
+        with path.open("rb") as written:
+            shutil.copyfileobj(written, sys.stdout.buffer)
+
+
+def _show(outcome: "Outcome", arguments: Namespace) -> None:
+    if arguments.json:
+        import json
+
+        from fgdsl.report.as_json import outcome_json
+
+        print(json.dumps(outcome_json(outcome), allow_nan=False))
+        return
+    from rich.console import Console
+
+    from fgdsl.report import document, terminal
+
+    layout = {"run": document.of_run, "query": document.of_query, "check": document.of_check}[arguments.command]
+    sys.stdout.write(terminal.render(layout(outcome, terminal.ROOM), Console()))
+
+
+HANDLERS = {
+    "run": run,
+    "query": run,
+    "check": check,
+    "predict": predict,
+    "sample": sample,
+    "convert": convert,
+    "draw": draw,
+}

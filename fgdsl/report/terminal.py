@@ -1,0 +1,125 @@
+"""Lays a report out for a terminal. All text goes to Rich as `Text`, so `S[t]` is never read as markup."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from fgdsl.errors import printable
+from fgdsl.report.blocks import Block, Document, Facts, Grid, Listing, Remark, Room
+
+ROOM = Room(tables=12, rows=12, columns=10, lines=100, labels=5)
+
+_INDENT = 2
+_GAP = 2
+_BAR = 24
+_ASCII = str.maketrans(
+    {"±": "+-", "…": "...", "×": "x", "²": "2", "–": "-", "“": '"', "”": '"', "█": "#", "─": "-"}
+    | dict.fromkeys("▏▎▍▌▋▊▉", "")
+)
+
+
+def render(document: Document, console: Console) -> str:
+    layout = _Layout(console)
+    with console.capture() as captured:
+        console.print(layout.text(document.title, "bold"))
+        for section in document.sections:
+            if section.title:
+                rule = layout.text(" " + "─" * (min(console.width, 80) - len(section.title) - 1), "dim")
+                console.print(Text.assemble("\n", layout.text(section.title, "bold cyan"), rule))
+            for place, block in enumerate(section.blocks):
+                if place and not (isinstance(block, Remark) and block.warning):
+                    console.print()
+                for part in layout.parts(block):
+                    console.print(Padding.indent(part, _INDENT))
+    return "".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines())
+
+
+class _Layout:
+    def __init__(self, console: Console) -> None:
+        self.width = console.width - _INDENT
+        self.encoding = console.encoding
+
+    def text(self, words: str, style: str = "") -> Text:
+        if not self.encoding.startswith("utf"):
+            words = words.translate(_ASCII).encode(self.encoding, "backslashreplace").decode(self.encoding)
+        return Text(printable(words), style)
+
+    def parts(self, block: Block) -> Iterator[RenderableType]:
+        match block:
+            case Remark(text, warning=True):
+                yield self._table([], [[self.text("!", "bold yellow"), self.text(text, "yellow")]])
+            case Remark(text):
+                yield self.text(text, "dim")
+            case Facts(entries):
+                yield self._table([], [[self.text(name, "bold"), self.text(text)] for name, text in entries])
+            case Listing() | Grid():
+                if block.title:
+                    yield self.text(block.title, "bold")
+                tables = [self._listing(block)] if isinstance(block, Listing) else self._grid(block)
+                yield from (Padding.indent(table, _INDENT * bool(block.title)) for table in tables if table.rows)
+                if block.note:
+                    yield Padding.indent(self.text(block.note, "dim"), _INDENT * bool(block.title))
+
+    def _table(self, heads: Sequence[Text], rows: Sequence[Sequence[Text]], numbers: range = range(0)) -> Table:
+        """Rich narrows the widest columns until the table fits; `fold` keeps it from cutting text off."""
+        table = Table.grid(padding=(0, _GAP))
+        for place in range(len(rows[0]) if rows else 0):
+            table.add_column(justify="right" if place in numbers else "left", overflow="fold")
+        if rows and any(head.plain for head in heads):
+            table.add_row(*heads, style="dim")
+        for row in rows:
+            table.add_row(*row)
+        return table
+
+    def _listing(self, listing: Listing) -> Table:
+        rows = [
+            [self.text(cell, "bold green" if place == listing.marked else "") for cell in row]
+            for place, row in enumerate(listing.rows)
+        ]
+        numbers = range(1, len(listing.heads) if listing.numeric else 0)
+        return self._table([self.text(head) for head in listing.heads], rows, numbers)
+
+    def _grid(self, grid: Grid) -> list[Table]:
+        """Columns that do not fit go on in another table, so that no number is ever cut."""
+        rows = range(len(grid.keys))
+        key_rows = [[self.text(key) for key in keys] for keys in [grid.key_heads, *map(grid.row_keys, rows)]]
+        keys = [list(column) for column in zip(*key_rows, strict=True) if any(key.plain for key in column)]
+        room = self.width - _INDENT - min(sum(_width(column) for column in keys), self.width // 2)
+        chunks: list[list[list[Text]]] = [[]]
+        for place in range(len(grid.columns)):
+            column = self._numbers(grid, place)
+            if chunks[-1] and sum(map(_width, [*chunks[-1], column])) - _GAP > room:
+                chunks.append([])
+            chunks[-1].append(column)
+        spare = min(room - sum(map(_width, chunks[-1])), _BAR)
+        if grid.bars and spare > 0:
+            chunks[-1].append([Text(), *(self._bar(grid.cell(row, -1)[2], spare) for row in rows)])
+        tables = []
+        for chunk in chunks:
+            heads, *cells = zip(*keys, *chunk, strict=True)
+            tables.append(self._table(heads, cells))
+        return tables
+
+    def _numbers(self, grid: Grid, column: int) -> list[Text]:
+        """A column's head, then its cells with their values aligned."""
+        named = grid.column_variable and not column
+        head = self.text(f"{grid.column_variable} = {grid.columns[column]}" if named else grid.columns[column])
+        cells = [grid.cell(row, column) for row in range(len(grid.keys))]
+        errors = [self.text(f" {error}" if error else "", "dim") for _, error, _ in cells]
+        width = max(min(head.cell_len, self.width // 3), *(len(value) for value, _, _ in cells))
+        texts = [Text.assemble(" " * (width - head.cell_len), head)]
+        for (value, _, share), error in zip(cells, errors, strict=True):
+            style = "bold" if share >= 0.5 and len(grid.columns) > 1 else ""
+            texts.append(Text.assemble(self.text(value.rjust(width), style), error))
+        return texts
+
+    def _bar(self, share: float, width: int) -> Text:
+        whole, eighths = divmod(round(share * width * 8), 8)
+        return self.text("█" * whole + " ▏▎▍▌▋▊▉"[eighths], "cyan")
+
+
+def _width(column: Sequence[Text]) -> int:
+    return max(text.cell_len for text in column) + _GAP
