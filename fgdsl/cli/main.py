@@ -1,5 +1,6 @@
 """Runs one command, and turns whatever stops it into a message and an exit status."""
 
+import errno
 import io
 import os
 import sys
@@ -55,7 +56,9 @@ def _system_fault(error: OSError) -> str:
     if isinstance(error, BrokenPipeError):
         return "the output was closed before all of it was written"
     reason = error.strerror or str(error)
-    return f"{error.filename}: {reason}" if error.filename else f"cannot write the output: {reason}"
+    if error.filename:
+        return f"{error.filename}: {reason}"
+    return f"cannot write the output: {reason}" if error.errno == errno.ENOSPC else reason
 
 
 def _abandon_output() -> None:
