@@ -1,0 +1,115 @@
+"""The user's rows, in their order, with columns added."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fgdsl.arrays import Bools, Ints
+from fgdsl.data.cells import Table
+from fgdsl.data.columns import Request
+from fgdsl.data.reader import read_whole
+from fgdsl.data.scan import Scan
+from fgdsl.data.sources import name_of, open_tables
+from fgdsl.data.writing import Coded, Column, Converter, distinct_names, write_frames
+from fgdsl.errors import Error, Span
+from fgdsl.model.dataset import Dataset
+from fgdsl.model.schema import Reading, Schema
+
+if TYPE_CHECKING:
+    import polars as pl
+
+__all__ = ["Coded", "Column", "Placement", "annotate", "read_placed"]
+
+Added = Callable[[slice], Mapping[str, Column]]
+
+_CELLS_AT_A_TIME = 2**22
+_FIRST_ROWS = 256  # until it is known how many columns are added
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where each row of the input went, in file order; -1 for a row that belongs to no case."""
+
+    cases: Ints
+    steps: Ints | None  # counted over all sequences
+    positions: Mapping[str, Ints]  # for each long index, the place in it
+    request: Request  # finds the same header again
+
+
+def read_placed(
+    schema: Schema, content: object, reading: Reading, *, absent: Collection[str] = ()
+) -> tuple[Dataset, Placement]:
+    """The columns of the `absent` variables, and the weights, need not be there."""
+    scan = Scan(schema, content, reading, optional_weight=True, absent=absent)
+    _, dataset, layout, parts = read_whole(scan)
+    filled = ~np.concatenate([part.blank for part in parts])
+    cases, steps = _spread(layout.cases_of_rows(dataset.records), filled), None
+    if dataset.starts is not None:
+        steps = _spread(np.arange(dataset.records) if layout.steps is None else layout.steps, filled)
+        if not (reading.by or reading.positions or reading.tokens):
+            _place_blank_steps(cases, steps, filled)
+    positions = {name: _spread(places, filled) for name, places in layout.positions.items()}
+    return dataset, Placement(cases, steps, positions, scan.request)
+
+
+def annotate(
+    content: object, reading: Reading, placement: Placement, added: Added, out: Path | None
+) -> "pl.DataFrame | None":
+    """`added` gives the new columns for a slice of the rows. One whose name the user has taken gets a suffix, _2."""
+    tables = list(open_tables(content, reading, placement.request, None))
+    header = {name: written for table in tables for name, written in zip(_names(table), table.header, strict=True)}
+    converter = Converter(out)
+    own = _own_frames(tables, list(header), len(placement.cases), name_of(content))
+    return write_frames(_extended(map(converter.own, own), added, converter), out, list(header.values()))
+
+
+def _spread(values: Ints, filled: Bools) -> Ints:
+    if len(values) == len(filled):
+        return values
+    spread = np.full(len(filled), -1, values.dtype)
+    spread[filled] = values
+    return spread
+
+
+def _place_blank_steps(cases: Ints, steps: Ints, filled: Bools) -> None:
+    """A blank row between two rows of one sequence is a step of it."""
+    rows, blanks = np.flatnonzero(filled), np.flatnonzero(~filled)
+    blanks = blanks[(rows[0] < blanks) & (blanks < rows[-1])]
+    following = np.searchsorted(rows, blanks)
+    inside = cases[rows[following - 1]] == cases[rows[following]]
+    blanks, before = blanks[inside], rows[following - 1][inside]
+    cases[blanks], steps[blanks] = cases[before], steps[before] + blanks - before
+
+
+def _names(table: Table) -> list[str]:
+    return distinct_names(table.header)
+
+
+def _own_frames(tables: Sequence[Table], names: Sequence[str], rows: int, name: str) -> "Iterator[pl.DataFrame]":
+    """Every shard gets the columns of all."""
+    import polars as pl
+
+    for table in tables:
+        own = _names(table)
+        for frame in table.frames():
+            frame.columns = own
+            if (rows := rows - frame.height) < 0:
+                break
+            yield pl.concat([pl.DataFrame(schema=dict.fromkeys(names, pl.Null)), frame], how="diagonal_relaxed")
+    if rows:
+        raise Error("the data changed while it was being read", Span(name))
+
+
+def _extended(frames: "Iterator[pl.DataFrame]", added: Added, converter: Converter) -> "Iterator[pl.DataFrame]":
+    done, step = 0, _FIRST_ROWS
+    for frame in frames:
+        while frame.height:
+            some, frame = frame[:step], frame[step:]
+            columns = added(slice(done, done := done + some.height))
+            names = distinct_names([*some.columns, *columns])[some.width :]
+            series = (converter.series(column) for column in columns.values())
+            yield some.hstack([values.alias(name) for name, values in zip(names, series, strict=True)])
+            step = _CELLS_AT_A_TIME // (len(columns) + 1) + 1

@@ -1,0 +1,107 @@
+"""Large delimited text through Polars, for as long as it keeps to RFC 4180.
+
+Polars pads short rows and leaves stray quotes undefined, so each block is checked as bytes. From the first block that
+fails, the csv module takes over: it reads what can be read, and names the line of what cannot.
+"""
+
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from fgdsl.arrays import Bools, Ints
+from fgdsl.data.cells import Batch, Groups
+from fgdsl.data.frames import blank_rows, frame_cells
+
+_QUOTE, _LINE_END = b'"\n'
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """The whole rows at the start of a block."""
+
+    data: NDArray[np.uint8]
+    quotes: Ints
+    ends: Ints  # [row] -> byte
+    lines: Ints  # [row + 1], counted from 0
+
+
+def regular_batches(
+    blocks: Iterator[bytes], line: int, separator: str, width: int, groups: Groups
+) -> Generator[Batch, None, tuple[Iterator[bytes], int]]:
+    """Returns the blocks that are left, and their first line. It parses one block ahead of its caller."""
+    rest = b""
+
+    def advance() -> Batch | None:
+        nonlocal rest, line
+        rest += next(blocks, b"")
+        rows = _rows(rest, separator)
+        if rows is None or (batch := _parsed(rows, line, separator, width, groups)) is None:
+            return None
+        rest, line = rest[len(rows.data) :], line + int(rows.lines[-1])
+        return batch
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(advance)
+        while batch := coming.result():
+            coming = pool.submit(advance)
+            yield batch
+    return chain([rest], blocks), line
+
+
+def read_cells(data: bytes | memoryview, types: list[pl.DataType], separator: str, quote: str | None) -> pl.DataFrame:
+    # Under a header of our own, no first row can be taken for a compressed stream or a byte-order mark.
+    schema = {str(place): kind for place, kind in enumerate(types)}
+    text = b"".join([separator.join(schema).encode(), b"\n", data])
+    return pl.read_csv(text, schema=schema, separator=separator, quote_char=quote)
+
+
+def _rows(block: bytes, separator: str) -> _Rows | None:
+    data = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(data == _QUOTE) if b'"' in block else np.zeros(0, np.int64)
+    line_ends = np.flatnonzero(data == _LINE_END)
+    last_lines = np.flatnonzero(_unquoted(line_ends, quotes))
+    neighbours = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
+    if not len(last_lines) or not np.isin(neighbours, [_QUOTE, _LINE_END, ord(separator)], kind="table").all():
+        return None
+    ends = line_ends[last_lines]
+    return _Rows(data[: ends[-1] + 1], quotes, ends, np.append(0, last_lines + 1))
+
+
+def _parsed(rows: _Rows, line: int, separator: str, width: int, groups: Groups) -> Batch | None:
+    if len(rows.ends) * width > 4 * len(rows.data):  # mostly short rows, which padding would blow up
+        return None
+    types: list[pl.DataType] = [pl.String()] * width
+    shared = pl.Categorical(pl.Categories.random())
+    for place in groups[0]:
+        types[place] = shared
+    try:
+        frame = read_cells(rows.data.data, types, separator, '"')
+    except pl.exceptions.PolarsError:
+        return None
+    if frame.height != len(rows.ends):
+        return None
+    cells = [frame_cells(frame, group) for group in groups]
+    blank = blank_rows(frame.lazy(), frame.height, cells[0])
+    if width == 1:
+        blank &= (frame.to_series() != "").fill_null(True).to_numpy()
+    elif frame.to_series(-1).has_nulls() and (_short(rows, separator, width) & ~blank).any():
+        return None
+    return Batch(cells, line + rows.lines[:-1], blank)
+
+
+def _short(rows: _Rows, separator: str, width: int) -> Bools:
+    signs = rows.data == ord(separator)
+    if not len(rows.quotes) and np.count_nonzero(signs) == len(rows.ends) * (width - 1):
+        return np.zeros(len(rows.ends), np.bool_)  # Polars has refused long rows, so none makes up for a short one
+    if len(rows.quotes):
+        signs &= ~np.logical_xor.accumulate(rows.data == _QUOTE)
+    return np.diff(np.searchsorted(np.flatnonzero(signs), rows.ends), prepend=0) < width - 1
+
+
+def _unquoted(places: Ints, quotes: Ints) -> Bools:
+    return np.searchsorted(quotes, places) % 2 == 0

@@ -1,0 +1,98 @@
+"""Which label a cell means."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+
+from fgdsl.data.spelling import cleaned, number_of
+from fgdsl.model.dataset import MISSING
+from fgdsl.model.variables import Alphabet, Label
+
+UNKNOWN = -2
+
+_USUAL_MISSING = frozenset({"NA", "N/A", "NaN", "null", "?", ".", "n/a", "nan", "NULL"})
+_USUAL_MISSING_FOLDED = frozenset(word.casefold() for word in _USUAL_MISSING)
+
+
+class Missing:
+    """The texts that stand for no value."""
+
+    def __init__(self, values: Sequence[Label] | None) -> None:
+        self._has_usual = values is None or len(values) > 0
+        self._texts = {str(value).casefold() for value in values or ()}
+        self.numbers = {number for value in values or () if (number := number_of(str(value))) is not None}
+
+    def is_stated(self, text: str) -> bool:
+        """Empty, or a value of `missing`."""
+        return not text or text.casefold() in self._texts or (bool(self.numbers) and number_of(text) in self.numbers)
+
+    def is_usual(self, text: str, any_case: bool = False) -> bool:
+        return self._has_usual and (text.casefold() in _USUAL_MISSING_FOLDED if any_case else text in _USUAL_MISSING)
+
+    def __contains__(self, text: str) -> bool:
+        return self.is_stated(text) or self.is_usual(text)
+
+
+class Matcher:
+    """Gives the text of a cell its label's number, MISSING or UNKNOWN. Tokens have no `missing`."""
+
+    def __init__(self, alphabet: Alphabet, missing: Missing | None, decimal_comma: bool = False) -> None:
+        self.alphabet = alphabet
+        self._missing, self._decimal_comma = missing, decimal_comma
+        self._other = UNKNOWN if alphabet.other is None else self._exact(str(alphabet.other))
+        self._known: dict[str, int] = {}
+
+    def code(self, text: str) -> int:
+        if (code := self._known.get(text)) is None:
+            code = self._exact(text) if self._missing is None else self._cell(text, self._missing)
+            code = self._known[text] = self._other if code == UNKNOWN else code
+        return code
+
+    def _cell(self, written: str, missing: Missing) -> int:
+        text = cleaned(written)
+        if missing.is_stated(text):
+            return self._exact(written) if not text and written and self._exact(written) >= 0 else MISSING
+        for spelling in (written, written.strip(), text) if written[0] != "'" else (text, written.strip()):
+            if (code := self._exact(spelling)) >= 0:
+                return code
+        if (code := self._loose(text)) >= 0:
+            return code
+        return MISSING if missing.is_usual(text, any_case=not self.alphabet.from_data) else UNKNOWN
+
+    def _exact(self, text: str) -> int:
+        if isinstance(self.alphabet.labels, range):
+            number = number_of(text)
+            return self._by_number(number) if str(number) == text else UNKNOWN
+        return self._by_text.get(text, UNKNOWN)
+
+    def _loose(self, text: str) -> int:
+        if (code := self._by_number(number_of(text, self._decimal_comma))) >= 0:
+            return code
+        if self.alphabet.from_data or isinstance(self.alphabet.labels, range):
+            return UNKNOWN
+        return self._by_folded.get(text.casefold(), UNKNOWN)
+
+    def _by_number(self, number: float | None) -> int:
+        labels = self.alphabet.labels
+        if isinstance(labels, range):
+            return labels.index(number) if isinstance(number, int) and number in labels else UNKNOWN
+        return UNKNOWN if number is None else self._by_value.get(number, UNKNOWN)
+
+    @cached_property
+    def _by_text(self) -> dict[str, int]:
+        return {str(label): code for code, label in enumerate(self.alphabet.labels)}
+
+    @cached_property
+    def _by_value(self) -> dict[Hashable, int]:
+        by_text = self.alphabet.from_data
+        return self._keyed(lambda label: label if not isinstance(label, str) else None if by_text else number_of(label))
+
+    @cached_property
+    def _by_folded(self) -> dict[Hashable, int]:
+        return self._keyed(lambda label: cleaned(str(label)).casefold())
+
+    def _keyed(self, key_of: Callable[[Label], Hashable]) -> dict[Hashable, int]:
+        """A key that two labels share means neither."""
+        found: dict[Hashable, int] = {}
+        for code, key in enumerate(map(key_of, self.alphabet.labels)):
+            found[key] = UNKNOWN if key in found else code
+        return found

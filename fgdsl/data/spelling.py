@@ -1,0 +1,68 @@
+"""How the text of a cell spells a number, a label or a name."""
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from fgdsl.model.variables import Label
+
+# Both patterns are also given to Polars.
+FORMULA = r"^[=+\-@\t\r]"
+SIGNED_NUMBER = r"^[+-](?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?$"
+
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
+_LONGEST_NUMBER = 400
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+def protected(text: str) -> str:
+    """With a leading ' if a spreadsheet would run it, or if reading would take a ' of its own away."""
+    return "'" + text if _is_formula(text.lstrip("'")) else text
+
+
+def cleaned(text: str) -> str:
+    """Without the spaces around it or the ' that `protected` adds, and in NFC."""
+    text = text.strip()
+    if text.startswith("'") and _is_formula(text.lstrip("'")):
+        text = text[1:]
+    return unicodedata.normalize("NFC", text)
+
+
+def number_of(text: str, decimal_comma: bool = False) -> int | float | None:
+    """An int if it is whole. `1,234` is a number only where a comma is known to be the decimal mark."""
+    text = text.replace("−", "-")
+    if len(text) > _LONGEST_NUMBER or not _NUMBER.fullmatch(text):
+        return None
+    if text.lstrip("+-").isdigit():
+        return int(text)
+    if "," in text and not decimal_comma and may_be_thousands(text):
+        return None
+    number = float(text.replace(",", "."))
+    if not math.isfinite(number):
+        return None
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+
+
+def may_be_thousands(text: str) -> bool:
+    return bool(_MAYBE_THOUSANDS.fullmatch(text))
+
+
+def quoted(label: Label) -> str:
+    if not isinstance(label, str):
+        return str(label)
+    return json.dumps(label if len(label) <= 60 else label[:59] + "…", ensure_ascii=False)
+
+
+def listed(labels: Sequence[Label], most: int = 20) -> str:
+    shown = (label if isinstance(label, str) and label.isidentifier() else quoted(label) for label in labels[:most])
+    return ", ".join(shown) + (f" and {len(labels) - most:,} more" if len(labels) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _is_formula(text: str) -> bool:
+    return bool(re.match(FORMULA, text)) and not re.fullmatch(SIGNED_NUMBER, text)
