@@ -7,7 +7,7 @@ import numpy as np
 
 from fgdsl.arrays import Floats, Ints, code_type
 from fgdsl.data.cells import Numbering
-from fgdsl.data.spelling import listed, number_of, quoted
+from fgdsl.data.spelling import differing_in_case, listed, number_of, quoted
 from fgdsl.errors import Error, Span, check_limit
 from fgdsl.model.dataset import MISSING
 from fgdsl.model.limits import LABELS
@@ -137,15 +137,13 @@ def _values(counts: LabelCounts, other: Label | None) -> Sequence[Label]:
 
 def _check_letter_case(counts: LabelCounts) -> None:
     for name, column in counts.columns.items():
-        spellings: dict[str, str] = {}
-        for text, span in column.texts.items() if len(column.texts) <= FEW_LABELS else ():
-            if (first := spellings.setdefault(text.casefold(), text)) != text:
-                raise Error(
-                    f"column {name} has both {quoted(first)} and {quoted(text)}, which differ only in case",
-                    span,
-                    f"declare the alphabet of {column.variable} in place of `from data`: with one spelling they are"
-                    " one label, with both they are two",
-                )
+        if len(column.texts) <= FEW_LABELS and (pair := differing_in_case(column.texts)):
+            raise Error(
+                f"column {name} has both {quoted(pair[0])} and {quoted(pair[1])}, which differ only in case",
+                column.texts[pair[1]],
+                f"declare the alphabet of {column.variable} in place of `from data`: with one spelling they are"
+                " one label, with both they are two",
+            )
 
 
 def _unlike_columns(counts: LabelCounts) -> list[str]:

@@ -10,10 +10,11 @@ import numpy as np
 from fgdsl.arrays import Bools, Ints
 from fgdsl.data.cells import Table
 from fgdsl.data.columns import Request
+from fgdsl.data.outgoing import Coded, Column, Converter
 from fgdsl.data.reader import read_whole
 from fgdsl.data.scan import Scan
 from fgdsl.data.sources import name_of, open_tables
-from fgdsl.data.writing import Coded, Column, Converter, distinct_names, write_frames
+from fgdsl.data.writing import distinct_names, is_text, write_frames
 from fgdsl.errors import Error, Span
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.schema import Reading, Schema
@@ -60,8 +61,10 @@ def annotate(
 ) -> "pl.DataFrame | None":
     """`added` gives the new columns for a slice of the rows. One whose name the user has taken gets a suffix, _2."""
     tables = list(open_tables(content, reading, placement.request, None))
-    header = {name: written for table in tables for name, written in zip(_names(table), table.header, strict=True)}
-    converter = Converter(out)
+    header: dict[str, str] = {}
+    for table in tables:
+        header.update(zip(distinct_names(table.header), table.header, strict=True))
+    converter = Converter(is_text(out))
     own = _own_frames(tables, list(header), len(placement.cases), name_of(content))
     return write_frames(_extended(map(converter.own, own), added, converter), out, list(header.values()))
 
@@ -84,16 +87,12 @@ def _place_blank_steps(cases: Ints, steps: Ints, filled: Bools) -> None:
     cases[blanks], steps[blanks] = cases[before], steps[before] + blanks - before
 
 
-def _names(table: Table) -> list[str]:
-    return distinct_names(table.header)
-
-
 def _own_frames(tables: Sequence[Table], names: Sequence[str], rows: int, name: str) -> "Iterator[pl.DataFrame]":
     """Every shard gets the columns of all."""
     import polars as pl
 
     for table in tables:
-        own = _names(table)
+        own = distinct_names(table.header)
         for frame in table.frames():
             frame.columns = own
             if (rows := rows - frame.height) < 0:

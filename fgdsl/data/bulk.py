@@ -88,7 +88,7 @@ def _parsed(rows: _Rows, line: int, separator: str, width: int, groups: Groups) 
     cells = [frame_cells(frame, group) for group in groups]
     blank = blank_rows(frame.lazy(), frame.height, cells[0])
     if width == 1:
-        blank &= (frame.to_series() != "").fill_null(True).to_numpy()
+        blank &= (frame.to_series().cast(pl.String) != "").fill_null(True).to_numpy()
     elif frame.to_series(-1).has_nulls() and (_short(rows, separator, width) & ~blank).any():
         return None
     return Batch(cells, line + rows.lines[:-1], blank)

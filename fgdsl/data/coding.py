@@ -84,10 +84,11 @@ class Coder:
         return numbers
 
     def keys(self, columns: Columns, numbering: Numbering, purpose: str) -> Ints:
-        assert self.missing is not None
         used, _ = columns.in_use()
         texts = list(map(cleaned, columns.texts(used)))
-        if lacking := [number for number, text in enumerate(texts) if text in self.missing]:
+        nameless = {"", *(self.missing.usual if self.missing else ())}  # but 99 is a key, even with missing = 99
+        if not nameless.isdisjoint(texts):
+            lacking = [number for number, text in enumerate(texts) if text in nameless]
             hint = "if that text is a name, add: missing = []" if all(texts) else "fill it in on every row"
             raise columns.fault(used[lacking], f"does not say {purpose}", hint)
         return recoded(columns.cells.ids[0], used, numbering.numbers(texts))
@@ -95,7 +96,7 @@ class Coder:
     def _matched(self, columns: Columns, alphabet: Alphabet, problem: str, may_be_missing: bool) -> Ints:
         key = alphabet, _has_decimal_commas(columns)
         if key not in self._matchers:
-            self._matchers[key] = Matcher(alphabet, self.missing, key[1])
+            self._matchers[key] = Matcher(alphabet, self.missing if may_be_missing else Missing(()), key[1])
         used, counts = columns.in_use()
         texts = columns.texts(used)
         codes = np.fromiter(map(self._matchers[key].code, texts), code_type(len(alphabet.labels)), len(texts))

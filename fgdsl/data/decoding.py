@@ -5,16 +5,19 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from fgdsl.errors import Error, Span, check_limit
 
 BLOCK = 2**24  # bytes read at a time
+LINE = 2**26  # bytes
 WHOLE_TEXT = 2**29  # bytes of a file that is held as one text
 PACKING = 250  # bytes that one gzipped byte may stand for, after the first FREELY_UNPACKED
 FREELY_UNPACKED = 2**26
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # a file that is valid in two of them is in the earlier one
+_WORD_ENDS = (b"\n", b"\r", b" ")
 _SAVE_AS = "save it as UTF-8"
 
 
@@ -30,7 +33,7 @@ def read_text(path: Path) -> str:
 def utf8_blocks(path: Path) -> Iterator[bytes]:
     """A file of any size as UTF-8 in whole characters, with every line end a line feed."""
     after_return = False
-    for block in _recoded(path):
+    for block in filter(None, _recoded(path)):
         if b"\0" in block:
             raise _not_text(path)
         split_pair, after_return = after_return and block.startswith(b"\n"), block.endswith(b"\r")
@@ -67,25 +70,33 @@ def _raw_blocks(path: Path) -> Iterator[bytes]:
 
 def _recoded(path: Path) -> Iterator[bytes]:
     """The first block that is not plain ASCII settles the encoding."""
-    decoder = None
+    blocks = _whole_words(path)
+    for block in blocks:
+        if not block.isascii():
+            break
+        yield block
+    else:
+        return
+    padding = b"\0" * (len(block) % 2) if block.endswith(_WORD_ENDS) else b""  # UTF-16 has two bytes to a space
+    texts = codecs.iterdecode(chain([block], blocks), _encoding(block + padding, path))
     try:
-        for number, block in enumerate(_raw_blocks(path)):
-            if decoder is None and block.isascii():
-                yield block
-                continue
-            decoder = decoder or codecs.getincrementaldecoder(_encoding(_whole_characters(block), path))()
-            yield decoder.decode(block).removeprefix("" if number else "\ufeff").encode()
-        if decoder:
-            decoder.decode(b"", final=True)
+        yield next(texts, "").removeprefix("\ufeff").encode()
+        yield from map(str.encode, texts)
     except UnicodeDecodeError:
         raise Error("this file changes its encoding part of the way through", Span(str(path)), _SAVE_AS) from None
 
 
-def _whole_characters(block: bytes) -> bytes:
-    if len(block) < BLOCK:
-        return block
-    lines = block[: max(map(block.rfind, b"\n\r ")) + 1]
-    return lines + b"\0" * (len(lines) % 2)  # UTF-16 has two bytes to a line end
+def _whole_words(path: Path) -> Iterator[bytes]:
+    """Blocks that do not end inside a UTF-8 character, so that any one can show the encoding."""
+    rest = b""
+    for block in _raw_blocks(path):
+        block, rest = rest + block, b""
+        if not block.isascii() and len(block) >= BLOCK:
+            end = max(map(block.rfind, _WORD_ENDS)) + 1
+            block, rest = block[:end], block[end:]
+            check_limit("bytes in a word", len(rest), LINE, Span(str(path)))
+        yield block
+    yield rest
 
 
 def _encoding(data: bytes, path: Path) -> str:

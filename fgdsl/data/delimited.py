@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fgdsl.data.cells import Batch, Groups, cells_of
+from fgdsl.data.cells import Batch, Cells, Groups, cells_of
 from fgdsl.data.columns import Request
+from fgdsl.data.decoding import LINE
 from fgdsl.data.headers import TITLE_ROWS, choose_header
 from fgdsl.data.places import Origin
-from fgdsl.data.spelling import counted, number_of
+from fgdsl.data.spelling import counted, number_of, unprotected
 from fgdsl.errors import Error, check_limit
 
 if TYPE_CHECKING:
     import polars as pl
 
 SMALL_TEXT = 2**19  # bytes that the csv module reads in less time than Polars takes to load
-LINE = 2**26  # bytes
 
 _SEPARATORS = ",;\t"
 _CELLS_AT_A_TIME = 2**20
@@ -35,6 +35,15 @@ class Delimited:
     skipped: int  # the lines of the title and the header
 
     def batches(self, groups: Groups) -> Iterator[Batch]:
+        for batch in self._as_written(groups):
+            yield replace(batch, groups=[Cells(unprotected(cells.texts), cells.ids) for cells in batch.groups])
+
+    def frames(self) -> "Iterator[pl.DataFrame]":
+        from fgdsl.data.frames import frame_of
+
+        return (frame_of(batch.groups[0]) for batch in self._as_written([range(len(self.header))]))
+
+    def _as_written(self, groups: Groups) -> Iterator[Batch]:
         blocks, line = self._body(), self.origin.first_line + self.skipped
         start = list(islice(blocks, 2))
         blocks = chain(start, blocks)
@@ -45,11 +54,6 @@ class Delimited:
         records = self._records(blocks, line)
         while some := list(islice(records, _CELLS_AT_A_TIME // (len(self.header) + 8) + 1)):
             yield self._batch(some, groups)
-
-    def frames(self) -> "Iterator[pl.DataFrame]":
-        from fgdsl.data.frames import frame_of
-
-        return (frame_of(batch.groups[0]) for batch in self.batches([range(len(self.header))]))
 
     def _body(self) -> Iterator[bytes]:
         ahead = self.skipped
@@ -103,7 +107,7 @@ def open_delimited(origin: Origin, request: Request) -> Delimited:
     candidates = ([_record(lines[start:], sign)[0] for sign in _SEPARATORS] for start in range(len(lines)))
     start, choice = choose_header(candidates, request, origin)
     header, length = _record(lines[start:], _SEPARATORS[choice])
-    separator = _SEPARATORS[choice] if len(header) > 1 else _lone_separator(lines[start + length :])
+    separator = _SEPARATORS[choice] if len(header) > 1 else _lone_separator(origin, lines[start + length :])
     return Delimited(replace(origin, separator=separator), header, origin.first_line + start, start + length)
 
 
@@ -124,7 +128,7 @@ def _record(lines: Sequence[str], separator: str) -> tuple[list[str], int]:
     """The first row of these lines, and how many of them it takes."""
     reader = csv.reader((_unpadded(line, separator) for line in lines), delimiter=separator, strict=True)
     try:
-        return next(reader), reader.line_num
+        return unprotected(next(reader)), reader.line_num
     except csv.Error:
         return [], 1
 
@@ -137,7 +141,9 @@ def _unpadded(text: str, separator: str) -> str:
     return re.sub(rf'(?<![^\n{separator}]){space}("(?:[^"]++|"")*+"){space}(?![^\n{separator}])', r"\1", text)
 
 
-def _lone_separator(lines: Sequence[str]) -> str:
+def _lone_separator(origin: Origin, lines: Sequence[str]) -> str:
     """A file of one column shows no separator, but its numbers may show decimal commas."""
+    if origin.name.lower().removesuffix(".gz").endswith(".tsv"):
+        return "\t"
     with_commas = [line.strip() for line in lines if "," in line]
     return ";" if with_commas and all(number_of(line) is not None for line in with_commas) else ","

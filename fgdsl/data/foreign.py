@@ -1,10 +1,12 @@
 """Parquet files, workbooks and other libraries' tables, as Polars frames."""
 
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import fastexcel
 import numpy as np
 import polars as pl
 
@@ -17,6 +19,7 @@ from fgdsl.data.spelling import counted
 from fgdsl.errors import Error, check_limit
 from fgdsl.model.limits import check_memory
 
+SHEET_CELLS = 10**8
 IN_MEMORY = Origin("the table", has_lines=False)
 
 
@@ -30,15 +33,13 @@ def open_parquet(path: Path) -> Frame:
 
 def open_workbook(path: Path, request: Request) -> Frame:
     """The first sheet that holds the wanted columns."""
-    import fastexcel
-
     origin, sheets = Origin(str(path)), []
     try:
         with opening(path):
             _check_workbook(path, origin)
             book = fastexcel.read_excel(path)
         for name in book.sheet_names:
-            cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            cells = _sheet(book, name)
             if cells.height:
                 sheets.append(_under_header(origin, cells, request))
                 if request.held_by(sheets[-1].header) >= request.required:
@@ -74,8 +75,27 @@ def _frame(origin: Origin, data: pl.LazyFrame) -> Frame:
 
 def _check_workbook(path: Path, origin: Origin) -> None:
     with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-    check_limit("bytes of an unpacked workbook", size, 2 * WHOLE_TEXT, origin.span(0), "save it as CSV")
+        size, hint = sum(member.file_size for member in archive.infolist()), "save the data as CSV"
+        check_limit("bytes of an unpacked workbook", size, 2 * WHOLE_TEXT, origin.span(0), hint)
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,9})"', sheet.read(4096))
+            if corner:  # a sheet is loaded as a full grid, however few of its cells are used
+                width = sum(26**place * (letter - ord("@")) for place, letter in enumerate(reversed(corner[1])))
+                check_limit("cells of a sheet", width * int(corner[2]), SHEET_CELLS, origin.span(0), hint)
+
+
+def _sheet(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+    """As text. fastexcel writes numbers to nine decimals, so those that lose by it are read again as numbers."""
+    texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    return texts.with_columns(
+        pl.when(text.cast(pl.Float64, strict=False) != number)
+        .then(number.cast(pl.String))
+        .otherwise(text)
+        .alias(text.name)
+        for text, number in zip(texts, numbers, strict=True)
+    )
 
 
 def _under_header(origin: Origin, cells: pl.DataFrame, request: Request) -> Frame:

@@ -17,19 +17,21 @@ class Missing:
     """The texts that stand for no value."""
 
     def __init__(self, values: Sequence[Label] | None) -> None:
-        self._has_usual = values is None or len(values) > 0
-        self._texts = {str(value).casefold() for value in values or ()}
-        self.numbers = {number for value in values or () if (number := number_of(str(value))) is not None}
+        has_usual = values is None or len(values) > 0
+        self.usual = _USUAL_MISSING if has_usual else frozenset()
+        self._texts = {str(value) for value in values or ()}
+        self._folded = {text.casefold() for text in self._texts} | (_USUAL_MISSING_FOLDED if has_usual else set())
+        self._numbers = {number for text in self._texts if (number := number_of(text)) is not None}
 
     def is_stated(self, text: str) -> bool:
-        """Empty, or a value of `missing`."""
-        return not text or text.casefold() in self._texts or (bool(self.numbers) and number_of(text) in self.numbers)
+        """Empty, or a value of `missing`: no label can have it."""
+        return not text or text in self._texts or (bool(self._numbers) and number_of(text, True) in self._numbers)
 
-    def is_usual(self, text: str, any_case: bool = False) -> bool:
-        return self._has_usual and (text.casefold() in _USUAL_MISSING_FOLDED if any_case else text in _USUAL_MISSING)
+    def resembles(self, text: str) -> bool:
+        return text.casefold() in self._folded
 
     def __contains__(self, text: str) -> bool:
-        return self.is_stated(text) or self.is_usual(text)
+        return self.is_stated(text) or text in self.usual
 
 
 class Matcher:
@@ -51,12 +53,12 @@ class Matcher:
         text = cleaned(written)
         if missing.is_stated(text):
             return self._exact(written) if not text and written and self._exact(written) >= 0 else MISSING
-        for spelling in (written, written.strip(), text) if written[0] != "'" else (text, written.strip()):
+        for spelling in (written, written.strip(), text):
             if (code := self._exact(spelling)) >= 0:
                 return code
         if (code := self._loose(text)) >= 0:
             return code
-        return MISSING if missing.is_usual(text, any_case=not self.alphabet.from_data) else UNKNOWN
+        return MISSING if text in missing or (missing.resembles(text) and not self.alphabet.from_data) else UNKNOWN
 
     def _exact(self, text: str) -> int:
         if isinstance(self.alphabet.labels, range):

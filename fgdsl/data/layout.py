@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fgdsl.arrays import Floats, Ints, number_rows, starts_of
+from fgdsl.data.alphabets import FEW_LABELS
 from fgdsl.data.places import Places
 from fgdsl.data.scan import Part, Scan
-from fgdsl.data.spelling import counted, listed
+from fgdsl.data.spelling import counted, differing_in_case, quoted
 from fgdsl.errors import Error, check_limit
 
 UNOBSERVED_STEPS = 10**8
@@ -45,14 +46,17 @@ def lay_out(scan: Scan, parts: Sequence[Part]) -> Layout:
     cases, first_rows = _cases(keys or [shards])
     places = Places(stretches, first_rows)
     positions = {name: np.concatenate([part.positions[name] for part in parts]) for name in scan.long}
-    steps, warnings = None, _key_warnings(scan, cases, shards, places)
-    if scan.schema.sequence:
-        steps, starts = _steps(scan, parts, cases, places)
-        warnings += _gap_warnings(scan, steps, starts, places)
-    _check_ties(scan, [cases if steps is None else steps, *positions.values()], places)
-    if steps is None:
+    warnings = _check_keys(scan, keys, places) + _shard_warnings(cases, shards, places)
+    if not scan.schema.sequence:
+        _check_ties(scan, [cases, *positions.values()], places)
         return Layout(places, cases, positions=positions, warnings=warnings)
+    has_blank_steps = not keys and any(part.blank.any() for part in parts)
+    if not scan.reading.positions and not has_blank_steps and (cases[1:] >= cases[:-1]).all():
+        return Layout(places, cases, np.append(first_rows, len(cases)), warnings=warnings)
+    steps, starts = _steps(scan, parts, cases, places)
+    _check_ties(scan, [steps, *positions.values()], places)
     in_order = len(steps) == starts[-1] and not positions and bool((np.diff(steps) == 1).all())
+    warnings += _gap_warnings(scan, steps, starts, places)
     return Layout(places, cases, starts, None if in_order else steps, positions, warnings)
 
 
@@ -140,18 +144,29 @@ def _gap_warnings(scan: Scan, steps: Ints, starts: Ints, places: Places) -> tupl
     )
 
 
-def _key_warnings(scan: Scan, cases: Ints, shards: Ints, places: Places) -> tuple[str, ...]:
+def _check_keys(scan: Scan, keys: Sequence[Ints], places: Places) -> tuple[str, ...]:
+    """Among few keys, two that differ only in case are a slip. Among many they may be generated, so it only warns."""
     warnings = []
-    for name, numbering in zip(scan.reading.by, scan.keys, strict=True):
-        spellings: dict[str, str] = {}
-        for text in sorted(numbering.texts) if len(set(map(str.casefold, numbering.texts))) < len(numbering) else ():
-            if (first := spellings.setdefault(text.casefold(), text)) != text:
-                warnings.append(f"{listed([first, text])} in column {name} differ only in case, and are kept apart")
-                break
-    if shards[0] != shards[-1] and (split := shards[places.first_rows][cases] != shards).any():
-        row = int(np.argmax(split))
-        warnings.append(f"the case that begins at {places(cases[row])} goes on in another file, at {places.span(row)}")
+    for name, numbering, column in zip(scan.reading.by, scan.keys, keys, strict=True):
+        texts = numbering.texts
+        if len(set(map(str.casefold, texts))) == len(texts):
+            continue
+        rows = np.sort(np.unique(column, return_index=True)[1])
+        in_file_order = [texts[number] for number in column[rows].tolist()]
+        first, second = differing_in_case(in_file_order) or ("", "")
+        message = f"column {name} has both {quoted(first)} and {quoted(second)}, which differ only in case"
+        if len(texts) <= FEW_LABELS:
+            hint = "spell them alike if they are the same, or rename one if they are not"
+            raise Error(message, places.shown(rows[in_file_order.index(second)]), hint)
+        warnings.append(f"{message}; they are kept apart")
     return tuple(warnings)
+
+
+def _shard_warnings(cases: Ints, shards: Ints, places: Places) -> tuple[str, ...]:
+    if shards[0] == shards[-1] or not (split := shards[places.first_rows][cases] != shards).any():
+        return ()
+    row = int(np.argmax(split))
+    return (f"the case that begins at {places(cases[row])} goes on in another file, at {places.span(row)}",)
 
 
 def _check_ties(scan: Scan, columns: Sequence[Ints], places: Places) -> None:

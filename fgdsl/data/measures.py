@@ -27,14 +27,14 @@ class Unreadable(Exception):
 def numbers_of(texts: Sequence[str], separator: str) -> Floats:
     """NaN for what is no number. `1,234` or `1.234` is read only if the file or the other texts say what it is."""
     joined = "".join(texts)
-    if "," not in joined and "_" not in joined:
+    if not any(mark in joined for mark in (",_." if separator == ";" else ",_")):
         with suppress(ValueError):
             numbers = np.array(texts, float)
             return np.where(np.isfinite(numbers), numbers, np.nan)
     texts = [cleaned(text) for text in texts]
     doubtful = [number for number, text in enumerate(texts) if may_be_thousands(text)]
     marks = {mark for text in texts if not may_be_thousands(text) for mark in ",." if mark in text}
-    decimal = "," if "," in marks or (separator == ";" and "," in joined and "." not in marks) else "."
+    decimal = "," if "," in marks or (separator == ";" and "." not in marks) else "."
     for number in doubtful:
         if decimal not in texts[number]:
             plain, fraction = (texts[number].replace(",", ".").replace(".", mark) for mark in ("", decimal))

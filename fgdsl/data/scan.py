@@ -148,13 +148,12 @@ def _check_header_is_not_repeated(columns: Columns) -> None:
     same = np.ones(len(columns.lines), np.bool_)
     for place, ids in zip(columns.places, columns.cells.ids, strict=True):
         name = columns.table.header[place]
+        if len(name) < 2 or name.isdigit():  # such a name may well be a label too
+            return
         if name not in columns.cells.texts or not (same := same & (ids == columns.cells.texts.index(name))).any():
             return
-    row = np.argmax(same)
-    # Columns named 0, 1, ... or a, b, ... may well hold their own names, but then they do in other rows too.
-    if not np.isin(columns.cells.ids[:, ~same], columns.cells.ids[:, row]).any():
-        hint = 'remove it; to read several files, name them with a pattern such as "part*.csv"'
-        raise Error("this row repeats the header", columns.table.origin.shown(columns.lines[row]), hint)
+    hint = 'remove it; to read several files, name them with a pattern such as "part*.csv"'
+    raise Error("this row repeats the header", columns.table.origin.shown(columns.lines[np.argmax(same)]), hint)
 
 
 def _check_tokens(schema: Schema, reading: Reading) -> None:

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from fgdsl.model.variables import Label
 
@@ -22,12 +22,18 @@ def protected(text: str) -> str:
     return "'" + text if _is_formula(text.lstrip("'")) else text
 
 
+def written(text: str, separator: str) -> str:
+    """As a cell of a text file."""
+    text = protected(text)
+    return '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n{separator}]', text) else text
+
+
+def unprotected(texts: Sequence[str]) -> list[str]:
+    return [text[1:] if text[:1] == "'" and _is_formula(text.lstrip("'")) else text for text in texts]
+
+
 def cleaned(text: str) -> str:
-    """Without the spaces around it or the ' that `protected` adds, and in NFC."""
-    text = text.strip()
-    if text.startswith("'") and _is_formula(text.lstrip("'")):
-        text = text[1:]
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def number_of(text: str, decimal_comma: bool = False) -> int | float | None:
@@ -47,6 +53,15 @@ def number_of(text: str, decimal_comma: bool = False) -> int | float | None:
 
 def may_be_thousands(text: str) -> bool:
     return bool(_MAYBE_THOUSANDS.fullmatch(text))
+
+
+def differing_in_case(texts: Iterable[str]) -> tuple[str, str] | None:
+    """The first two that differ in nothing else."""
+    spellings: dict[str, str] = {}
+    for text in texts:
+        if (first := spellings.setdefault(text.casefold(), text)) != text:
+            return first, text
+    return None
 
 
 def quoted(label: Label) -> str:

@@ -22,14 +22,14 @@ class Times:
 
     def read(self, columns: Columns) -> Floats:
         """Numbers, or the provisional numbers of dates."""
-        ids, missing = columns.cells.ids[0], self._coder.missing
+        ids = columns.cells.ids[0]
         if self.are_dates is None and len(ids):
             self.are_dates = number_of(cleaned(columns.cells.texts[ids[0]]), decimal_comma=True) is None
             self._column = columns.name()
         if self.are_dates:
             return self._coder.keys(columns, self._dates, _PURPOSE).astype(float)
         numbers = columns.numbers()
-        if (bad := np.isnan(numbers) | np.isin(numbers, list(missing.numbers if missing else ()))).any():
+        if (bad := np.isnan(numbers)).any():
             raise columns.fault(ids[bad], f"does not say {_PURPOSE}", "every row needs a number, like the first")
         return numbers
 

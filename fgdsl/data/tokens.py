@@ -9,7 +9,8 @@ import numpy as np
 
 from fgdsl.arrays import Ints, number_keys
 from fgdsl.data.cells import Batch, Cells, Groups, cells_of
-from fgdsl.data.delimited import LINE, SMALL_TEXT
+from fgdsl.data.decoding import LINE
+from fgdsl.data.delimited import SMALL_TEXT
 from fgdsl.data.places import Origin
 from fgdsl.errors import check_limit
 
