@@ -137,7 +137,7 @@ def _predict(command: argparse.ArgumentParser) -> None:
 
 def _sample(command: argparse.ArgumentParser) -> None:
     _model(command)
-    command.add_argument("-n", type=int, required=True, help="how many rows or sequences")
+    command.add_argument("-n", type=int, help="how many rows or sequences (default: as many as --data has)")
     _output(command, "OUT.csv", "where to write (default: standard output)")
     command.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed draws the same rows")
     command.add_argument("--length", type=int, metavar="T", help="steps in each sequence")

@@ -32,13 +32,14 @@ def run(arguments: Namespace) -> None:
             constants = {setting.name: setting.values for setting in arguments.set}
             fit = fgdsl.compare(arguments.model, constants, arguments.data, **options)
         else:
-            fit = model.run(arguments.data, **options)
+            fit = model.fit(arguments.data, **options)
         if arguments.output and not fit.interrupted:
             fit.model.save(arguments.output)
+        outcome = fit.outcome
         if arguments.report and not fit.interrupted:
             with replacing(arguments.report) as draft:
-                draft.write_text(outcome_page(fit.outcome), encoding="utf-8")
-    _show(fit.outcome, arguments)
+                draft.write_text(outcome_page(outcome), encoding="utf-8")
+    _show(outcome, arguments)
     if fit.interrupted:
         sys.stdout.flush()
         raise KeyboardInterrupt
@@ -65,6 +66,8 @@ def predict(arguments: Namespace) -> None:
 
 
 def sample(arguments: Namespace) -> None:
+    if arguments.n is None and not arguments.data:
+        arguments.wrong_call("give -n, or --data to draw once for each of its rows")
     with _csv_destination(arguments.output) as out, showing_progress():
         _load(arguments).sample(arguments.n, seed=arguments.seed, length=arguments.length, data=arguments.data, out=out)
 

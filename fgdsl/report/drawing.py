@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import redirect_stderr
 from dataclasses import dataclass, field
+from io import StringIO
 
 import numpy as np
 
-from fgdsl.errors import printable
+from fgdsl.errors import check_limit, printable
 from fgdsl.model.graph import FactorGroup, Graph, TableSet
 from fgdsl.model.schema import Schema
 from fgdsl.model.variables import Variable, subscripted
@@ -19,6 +21,7 @@ _UNROLLED_VARIABLES = 20  # up to here, links between instances are clearer with
 _UNROLLED_FACTORS = 40
 _NAMED_FACTORS = 24  # past this, factors are bare squares
 _LARGE = 400  # nodes; past this, the layout trades beauty for speed
+_MOST_NODES = 10_000
 _ROLE_STYLES = {
     "observed": 'fillcolor="#c9d8ec"',
     "hidden": 'fillcolor="white"',
@@ -52,7 +55,12 @@ def picture(graph: Graph, kind: str) -> bytes:
         return dot(graph).encode()
     import pygraphviz
 
-    drawn: bytes = pygraphviz.AGraph(string=dot(graph)).draw(format=kind, prog="dot")
+    drawing = pygraphviz.AGraph(string=dot(graph))
+    check_limit("nodes to lay out", len(drawing), _MOST_NODES, hint="write a .dot file instead")
+    if kind == "png":
+        drawing.graph_attr.update(dpi="144", size="60,60")  # at most this many inches
+    with redirect_stderr(StringIO()):  # pygraphviz prints that a large layout may be slow
+        drawn: bytes = drawing.draw(format=kind, prog="dot")
     return drawn
 
 
@@ -188,7 +196,8 @@ def _settings(schema: Schema, nodes: int) -> Iterator[str]:
     yield f'graph [label="\\n{legend}", labelloc=b, fontname=Helvetica, fontsize=10, fontcolor="#475569"]'
     yield "graph [ranksep=0.3, nodesep=0.25, pad=0.15]"
     if nodes > _LARGE:
-        yield "graph [layout=sfdp, overlap=prism, outputorder=edgesfirst]"
+        yield "graph [rankdir=LR, ranksep=0.8, nodesep=0.1, splines=line, outputorder=edgesfirst]"
+        yield "graph [nslimit=0.3, nslimit1=1, mclimit=0.1]"
     yield 'node [style=filled, fontname=Helvetica, fontsize=12, color="#334155"]'
     yield 'edge [color="#64748b", arrowsize=0.7, fontname=Helvetica, fontsize=10]'
 

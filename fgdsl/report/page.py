@@ -7,7 +7,7 @@ import pygraphviz  # noqa: F401 (so that importing this module tells whether the
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from fgdsl.errors import printable
+from fgdsl.errors import Error, printable
 from fgdsl.report import charts, document, structure
 from fgdsl.report.blocks import Room, Section
 from fgdsl.report.drawing import picture
@@ -46,6 +46,9 @@ def _section(section: Section, outcome: Outcome) -> Element:
 def _graph(outcome: Outcome) -> Element:
     """As an image, the drawing cannot affect the page."""
     shape = structure.shape(outcome.graph)
-    address = "data:image/svg+xml;base64," + b64encode(picture(outcome.graph, "svg")).decode()
-    image = element("img", src=address, alt=f"The factor graph: {shape}")
-    return element("figure", [image, element("p", shape, "note")])
+    try:
+        drawn = picture(outcome.graph, "svg")
+    except Error:
+        return element("p", f"{shape}; too large to draw", "note")
+    image = element("img", src=f"data:image/svg+xml;base64,{b64encode(drawn).decode()}", alt="The factor graph")
+    return element("figure", [element("div", [image], "drawing"), element("p", shape, "note")])
