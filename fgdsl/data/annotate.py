@@ -66,7 +66,8 @@ def annotate(
         header.update(zip(distinct_names(table.header), table.header, strict=True))
     converter = Converter(is_text(out))
     own = _own_frames(tables, list(header), len(placement.cases), name_of(content))
-    return write_frames(_extended(map(converter.own, own), added, converter), out, list(header.values()))
+    frames = _extended(map(converter.own, own), list(header), added, converter)
+    return write_frames(frames, out, list(header.values()))
 
 
 def _spread(values: Ints, filled: Bools) -> Ints:
@@ -87,28 +88,33 @@ def _place_blank_steps(cases: Ints, steps: Ints, filled: Bools) -> None:
     cases[blanks], steps[blanks] = cases[before], steps[before] + blanks - before
 
 
-def _own_frames(tables: Sequence[Table], names: Sequence[str], rows: int, name: str) -> "Iterator[pl.DataFrame]":
-    """Every shard gets the columns of all."""
+def _own_frames(tables: Sequence[Table], names: Sequence[str], rows: int, file: str) -> "Iterator[pl.DataFrame]":
+    """Every shard gets the columns of all, named by their place: Polars takes some names for patterns."""
     import polars as pl
 
+    places = {name: str(place) for place, name in enumerate(names)}
+    every_column = pl.DataFrame(schema=dict.fromkeys(places.values(), pl.Null))
     for table in tables:
-        own = distinct_names(table.header)
+        own = [places[name] for name in distinct_names(table.header)]
         for frame in table.frames():
             frame.columns = own
             if (rows := rows - frame.height) < 0:
                 break
-            yield pl.concat([pl.DataFrame(schema=dict.fromkeys(names, pl.Null)), frame], how="diagonal_relaxed")
+            yield pl.concat([every_column, frame], how="diagonal_relaxed")
     if rows:
-        raise Error("the data changed while it was being read", Span(name))
+        raise Error("the data changed while it was being read", Span(file))
 
 
-def _extended(frames: "Iterator[pl.DataFrame]", added: Added, converter: Converter) -> "Iterator[pl.DataFrame]":
+def _extended(
+    frames: "Iterator[pl.DataFrame]", own: Sequence[str], added: Added, converter: Converter
+) -> "Iterator[pl.DataFrame]":
     done, step = 0, _FIRST_ROWS
     for frame in frames:
         while frame.height:
             some, frame = frame[:step], frame[step:]
             columns = added(slice(done, done := done + some.height))
-            names = distinct_names([*some.columns, *columns])[some.width :]
             series = (converter.series(column) for column in columns.values())
-            yield some.hstack([values.alias(name) for name, values in zip(names, series, strict=True)])
+            some = some.hstack([values.alias(f"+{place}") for place, values in enumerate(series)])
+            some.columns = distinct_names([*own, *columns])
+            yield some
             step = _CELLS_AT_A_TIME // (len(columns) + 1) + 1

@@ -146,7 +146,7 @@ def _lacking(lacking: Sequence[Wanted], taken: Collection[int], table: Table) ->
         message = f"no column {' or '.join(column.names)}{purpose}"
         if column is lacking[0]:
             message += f" (and {len(lacking) - 1:,} more are missing)" if len(lacking) > _SHOWN_FAULTS else ""
-            message += f"; the columns are {listed(header)}"
+            message += f"; the columns are {listed(header) or 'none'}"
         near = did_you_mean(column.names[-1], spare[:1000])
         faults.append(Diagnostic(message, span, "; ".join(filter(None, [near, column.hint])) or None))
     return Error.of(faults)

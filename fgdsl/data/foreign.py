@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -136,12 +137,14 @@ def _series(name: str, values: Any) -> pl.Series:
 
 
 def _of_objects(values: list[Any]) -> pl.Series:
-    """Values of mixed types become text, where Polars would turn some into nulls."""
-    try:
-        return pl.Series(values)
-    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
-        return pl.Series([None if _is_null(value) else str(value) for value in values], dtype=pl.String)
+    """Values of mixed types, or of types that Polars lacks, such as pandas' intervals, become text."""
+    with suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        if (series := pl.Series(values)).dtype != pl.Object:
+            return series
+    return pl.Series([None if _is_null(value) else str(value) for value in values], dtype=pl.String)
 
 
 def _is_null(value: object) -> bool:
-    return value is None or (isinstance(value, float) and np.isnan(value)) or type(value).__name__ == "NAType"
+    return (
+        value is None or (isinstance(value, float) and np.isnan(value)) or type(value).__name__ in ("NAType", "NaTType")
+    )

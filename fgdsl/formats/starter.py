@@ -144,7 +144,7 @@ def _data(path: Path, weight: ColumnSurvey | None) -> list[str]:
     lines = ["# The path is relative to this file."] if not path.is_absolute() else []
     if weight is None:
         return [*lines, f"data {quoted(path.as_posix())}"]
-    note = f"# Each row counts {weight.name} times. If {weight.name} is not a count, remove the weight."
+    note = f"# Column {weight.name} says how many cases a row stands for. If it does not, remove the weight."
     return [*lines, note, f"data {quoted(path.as_posix())} with weight = {weight.name}"]
 
 
