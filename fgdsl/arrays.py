@@ -43,6 +43,11 @@ def log_sum_exp(logs: Floats, axis: int) -> Floats:
     return log(np.exp(logs - top).sum(axis, keepdims=True)) + top
 
 
+def sums_by(places: Ints, weights: Floats, count: int = 0) -> Floats:
+    """The total weight at each place."""
+    return np.asarray(np.bincount(places, weights, count), np.float64)
+
+
 def number_keys(keys: Ints, bound: int) -> tuple[Ints, Ints]:
     """The distinct keys, all in `range(bound)`, in rising order, and each key's place among them."""
     if bound > 4 * len(keys) + 1024:

@@ -1,5 +1,6 @@
 """Faults in a model or its data, as records that any front end can show."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -49,6 +50,15 @@ class Error(Exception):
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
+
+
+class Caveat(UserWarning):
+    """Something to know about a result that has no report to say it in."""
+
+
+def caution(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, Caveat, stacklevel=3)
 
 
 def check_limit(what: str, asked: float, allowed: float, span: Span | None = None, hint: str | None = None) -> None:

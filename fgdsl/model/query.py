@@ -1,6 +1,6 @@
 """A compiled query."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fgdsl.errors import Span
@@ -40,3 +40,9 @@ class Query:
     length: int | None = None  # of the sequence, if the model has one
     tables: tuple[tuple[int, int], ...] = ()  # (table set, table) pairs to read, in place of `asks`
     span: Span | None = None
+
+    def under(self, conditions: tuple[Condition, ...]) -> "Query":
+        """With more evidence. Variables that it sets are no longer asked about."""
+        known = {condition.site for condition in (*self.evidence, *conditions)}
+        asks = tuple(ask for ask in self.asks if len(self.asks) == 1 or not known.issuperset(ask.targets))
+        return replace(self, asks=asks, evidence=(*self.evidence, *conditions))

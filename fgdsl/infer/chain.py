@@ -1,0 +1,163 @@
+"""Forward-backward and Viterbi over a trellis."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from fgdsl.arrays import Floats, Ints, sums_by
+from fgdsl.infer.engine import Cost, Posterior, Sites, weighted_sum
+from fgdsl.infer.kernels.chain import Emissions, Moves, Tallies, forward_backward
+from fgdsl.infer.kernels.chain_logs import forward_backward_in_logs, viterbi
+from fgdsl.infer.kernels.lanes import WIDTH, aligned_zeros
+from fgdsl.infer.lattice import Lookup, Rows
+from fgdsl.infer.moves import Edges
+from fgdsl.infer.threads import affordable, chunks, in_parallel
+from fgdsl.infer.trellis import Trellis
+from fgdsl.model.limits import check_memory
+
+_NO_STATES = np.zeros((0, 0))
+_CHEAP_IN_LOGS = 10**6  # operations; below this, answers keep even probabilities of 1e-300 to full precision
+
+
+class Chain:
+    """A `Part`; with `sites`, also a `Decoder` of the chain's own factors."""
+
+    def __init__(self, trellis: Trellis, edges: Edges, sites: Sites | None = None, smooth: bool = True) -> None:
+        self._trellis, self._edges, self._sites, self._smooth = trellis, edges, sites, smooth
+        self._starts, self._lengths = trellis.starts, np.diff(trellis.starts)
+        steps, states = int(self._starts[-1]), trellis.states.count
+        per_step = edges.count + states * len(trellis.terms)
+        memory = 8.0 * edges.width * self._lengths.max()
+        self.cost = Cost(steps * per_step, max(edges.count, states), per_step, memory, "forward-backward")
+        self.operations = steps * (20 + 3 * edges.operations + 3 * len(trellis.terms) * edges.width / WIDTH)
+
+    def add(self, log_cells: Floats, counts: Floats) -> float:
+        (emissions, shifts), (moves, move_shifts) = self._rows.scaled(log_cells), self._edges.scaled(log_cells)
+        weights = np.array(self._trellis.weights)
+        case_logs = np.empty(len(weights))
+        row_counts, edge_counts = np.zeros(emissions.values.shape), np.zeros(moves.values.shape)
+        for tallies in self._passes(emissions, moves, weights, case_logs, _NO_STATES, self._smooth):
+            row_counts += tallies.emissions
+            edge_counts += self._edges.edge_counts(moves, tallies.edges, tallies.matrices)
+        self._rows.add_counts(row_counts, counts)
+        self._edges.add_counts(edge_counts, counts)
+        uses, move_uses = self._uses
+        return weighted_sum(weights, case_logs) + float((shifts * uses).sum() + (move_shifts * move_uses).sum())
+
+    def marginals(self, log_cells: Floats) -> Posterior:
+        assert self._sites is not None
+        (emissions, shifts), (moves, move_shifts) = self._rows.scaled(log_cells), self._edges.scaled(log_cells)
+        case_logs, states, wanted = np.empty(len(self._lengths)), self._trellis.states, self._sites.wanted.any()
+        check_memory(
+            "the chain's posteriors", 8 * (self._starts[-1] * self._rows.width * wanted + self._sites.first_cell[-1])
+        )
+        joint = aligned_zeros(self._starts[-1], self._rows.width) if wanted else _NO_STATES
+        list(self._passes(emissions, moves, np.ones(len(case_logs)), case_logs, joint, self._smooth and bool(wanted)))
+        probabilities = np.empty(self._sites.first_cell[-1])
+        for member, variables, rows, steps in self._readouts():
+            others = tuple(axis + 1 for axis in range(len(states.sizes)) if axis != member)
+            found = joint[steps, : states.count].reshape(-1, *states.sizes).sum(others)
+            probabilities[self._sites.cell(variables, rows)[:, None] + np.arange(states.sizes[member])] = found
+        return Posterior(
+            self._sites, case_logs + self._case_shifts(shifts, move_shifts), probabilities, np.zeros(0, int)
+        )
+
+    def best(self, log_cells: Floats) -> Posterior:
+        assert self._sites is not None
+        emissions, shifts = self._rows.scaled(log_cells)
+        moves, move_shifts = self._edges.scaled(log_cells, matrices_in_logs=True)
+        case_logs, path = np.empty(len(self._lengths)), np.zeros(self._starts[-1], np.int32)
+        kernel = viterbi.sized(self.operations)
+
+        def solve(cases: slice) -> None:
+            starts = self._starts[cases.start : cases.stop + 1]
+            kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), np.empty(self._rows.width))
+
+        list(in_parallel(solve, self._chunks, affordable(self.cost.memory)))
+        codes = np.zeros(self._sites.first_site[-1], np.int32)
+        for member, variables, rows, steps in self._readouts():
+            codes[self._sites.site(variables, rows)] = self._trellis.states.labels[member][path[steps]]
+        return Posterior(self._sites, case_logs + self._case_shifts(shifts, move_shifts), np.zeros(0), codes)
+
+    def _passes(
+        self, emissions: Emissions, moves: Moves, weights: Floats, case_logs: Floats, states: Floats, smooth: bool
+    ) -> Iterator[Tallies]:
+        only_logs = states.size > 0 and self.operations < _CHEAP_IN_LOGS
+
+        def solve(cases: slice) -> Tallies:
+            counts = aligned_zeros(*emissions.values.shape), np.zeros(moves.values.shape), self._edges.new_matrices()
+            tallies = Tallies(case_logs[cases], *counts, states)
+            alphas = _NO_STATES if states.size else self._scratch(cases)
+            job = (
+                emissions,
+                moves,
+                self._starts[cases.start : cases.stop + 1],
+                weights[cases],
+                smooth,
+                tallies,
+                alphas,
+            )
+            case_logs[cases] = np.nan
+            if not only_logs:
+                scales = np.empty(self._lengths[cases].max())
+                forward_backward.sized(self.operations)(*job, scales, aligned_zeros(3, self._rows.width))
+            if undone := self._lengths[cases][np.isnan(case_logs[cases])].sum():
+                operations = undone * (3 * self._edges.count + 10 * self._rows.width)
+                forward_backward_in_logs.sized(operations)(*job, aligned_zeros(3, self._rows.width))
+            return tallies
+
+        return in_parallel(solve, self._chunks, affordable(self.cost.memory))
+
+    def _scratch(self, cases: slice) -> Floats:
+        """Kept between passes while one chunk has it all: fresh pages cost as much as the pass."""
+        if len(self._chunks) == 1:
+            return self._whole_scratch
+        return aligned_zeros(self._lengths[cases].max(), self._rows.width)
+
+    @cached_property
+    def _whole_scratch(self) -> Floats:
+        return aligned_zeros(self._lengths.max(), self._rows.width)
+
+    @cached_property
+    def _chunks(self) -> list[slice]:
+        check_memory("the longest sequence", self.cost.memory)
+        overhead = self._rows.cells + self._edges.cells
+        return [slice(*cases) for cases in chunks(len(self._lengths), self.operations, overhead, self._starts)]
+
+    @cached_property
+    def _rows(self) -> Rows:
+        states = self._trellis.states
+        terms = (Lookup.of_term(term, states) for term in self._trellis.terms if not term.before)
+        known = (Lookup.of_codes(member, codes, states) for member, codes in self._trellis.known)
+        return Rows(chain(terms, known), int(self._starts[-1]), states.count)
+
+    @cached_property
+    def _uses(self) -> tuple[Floats, Floats]:
+        weights = np.repeat(self._trellis.weights, self._lengths)
+        uses = self._rows.uses(weights)
+        weights[self._starts[:-1]] = 0
+        return uses, sums_by(self._edges.picks, weights, self._edges.contexts)
+
+    def _case_shifts(self, shifts: Floats, move_shifts: Floats) -> Floats:
+        by_step = move_shifts[self._edges.picks]
+        by_step[self._starts[:-1]] = 0
+        for picks in self._rows.picks.T:
+            by_step += shifts[picks]
+        return np.add.reduceat(by_step, self._starts[:-1])
+
+    def _readouts(self) -> Iterator[tuple[int, Ints | int, Ints, Ints | slice]]:
+        """For each wanted member: its variables and rows among the sites, and the steps that give them."""
+        assert self._sites is not None
+        variables, cases = self._trellis.variables, np.arange(len(self._lengths))
+        if not isinstance(variables, list):
+            places = np.flatnonzero(self._sites.wanted[variables])
+            steps = (self._starts[:-1, None] + places).ravel()
+            if len(places):
+                yield 0, np.tile(variables[places], len(cases)), np.repeat(cases, len(places)), steps
+            return
+        for member, variable in enumerate(variables):
+            if variable >= 0 and self._sites.wanted[variable]:
+                rows = np.arange(self._sites.rows[variable])
+                yield member, variable, rows, slice(None) if len(rows) > len(cases) else self._starts[1:] - 1

@@ -1,0 +1,172 @@
+"""Forward-backward in scaled probabilities. It gives up on a sequence as soon as scaling might lose a state."""
+
+import math
+from typing import NamedTuple
+
+from fgdsl.arrays import Floats, Ints
+from fgdsl.infer.kernels.jit import Kernel, helper
+from fgdsl.infer.kernels.lanes import WIDTH, any_below, load, splat, store, total, where_positive
+from fgdsl.infer.kernels.mixture import add_to_rows, product_of_rows
+
+# What underflows at a step is below 1e-308 / _SAFE_MASS, which is nothing beside a prediction of SAFE_PREDICTION.
+SAFE_PREDICTION = 1e-150
+_SAFE_MASS = 1e-100
+_SAFE_PRODUCT = 1e-300
+
+
+class Emissions(NamedTuple):
+    """A step's own factors: the product of one row of `values` for each term. States are padded with zeros."""
+
+    values: Floats  # [row, state], at most 1
+    logs: Floats
+    floors: Floats  # [row] its least value that is not truly 0
+    picks: Ints  # [step, term] -> row
+
+
+class Moves(NamedTuple):
+    """The factors between steps, as edges sorted by source; if they are many, as matrices too."""
+
+    values: Floats  # [context, edge], at most 1
+    logs: Floats
+    firsts: Ints  # [source + 1] -> edge
+    targets: Ints  # [edge]
+    forward: Floats  # [context, source, target]; empty if the edges are few
+    backward: Floats  # [context, target, source]
+    picks: Ints  # [step] -> context of the move into it
+    floor: float  # the least value that is not truly 0
+
+
+class Tallies(NamedTuple):
+    case_logs: Floats  # [case]; NaN where a case has yet to be done in logs
+    emissions: Floats  # like Emissions.values
+    edges: Floats  # like Moves.values
+    matrices: Floats  # like Moves.forward, but still to be multiplied by it
+    states: Floats  # [step, state] probabilities, if not empty
+
+
+@helper
+def _times_matrix(vector: Floats, matrices: Floats, context: int, states: int, out: Floats) -> None:
+    width = matrices.shape[2]
+    for lane in range(0, width, WIDTH):
+        even, odd = splat(0.0), splat(0.0)
+        at = context * width * width + lane
+        for state in range(0, states, 2):
+            even += splat(vector[state]) * load(matrices, at + state * width)
+            odd += splat(vector[state + 1]) * load(matrices, at + state * width + width)
+        store(out, lane, even + odd)
+
+
+@helper
+def predict(moves: Moves, context: int, before: Floats, out: Floats) -> None:
+    states = len(moves.firsts) - 1
+    if len(moves.forward):
+        _times_matrix(before, moves.forward, context, states, out)
+        return
+    for state in range(len(out)):
+        out[state] = 0.0
+    for source in range(states):
+        if before[source] > 0:
+            for edge in range(moves.firsts[source], moves.firsts[source + 1]):
+                out[moves.targets[edge]] += before[source] * moves.values[context, edge]
+
+
+@helper
+def _zeros_are_true(emissions: Emissions, moves: Moves, step: int, before: Floats, predicted: Floats) -> bool:
+    """Whether every faint prediction is a 0 that no underflow, at this step or the last, can have made."""
+    floor = 1.0
+    for term in range(emissions.picks.shape[1]):
+        floor *= emissions.floors[emissions.picks[step - 1, term]]
+    for state in range(len(before)):
+        if 0 < predicted[state] < SAFE_PREDICTION or (
+            before[state] > 0 and before[state] * moves.floor < _SAFE_PRODUCT
+        ):
+            return False
+    return floor * SAFE_PREDICTION > _SAFE_PRODUCT
+
+
+@helper
+def _forward(emissions: Emissions, moves: Moves, first: int, alphas: Floats, scales: Floats, work: Floats) -> float:
+    """alphas[t] = P(state at t | steps up to t). Returns ln Z, or NaN."""
+    predicted, bounds = work[0], work[2]
+    log_z, product = 0.0, 1.0
+    for lane in range(0, len(predicted), WIDTH):
+        store(predicted, lane, splat(1.0))
+    for t in range(len(alphas)):
+        if t:
+            predict(moves, moves.picks[first + t], alphas[t - 1], predicted)
+        sums, faint = splat(0.0), False
+        for lane in range(0, len(predicted), WIDTH):
+            prior = load(predicted, lane)
+            faint |= any_below(prior, load(bounds, lane))
+            joint = prior * product_of_rows(emissions.values, emissions.picks, first + t, lane)
+            store(alphas[t], lane, joint)
+            sums += joint
+        mass = total(sums)
+        if mass < _SAFE_MASS or (faint and not _zeros_are_true(emissions, moves, first + t, alphas[t - 1], predicted)):
+            return math.nan
+        scales[t] = 1 / mass
+        for lane in range(0, len(predicted), WIDTH):
+            store(alphas[t], lane, load(alphas[t], lane) * splat(scales[t]))
+        product *= mass
+        if not _SAFE_MASS < product < 1 / _SAFE_MASS:
+            log_z += math.log(product)
+            product = 1.0
+    return log_z + math.log(product)
+
+
+@helper
+def _retreat(moves: Moves, context: int, before: Floats, ratios: Floats, betas: Floats, tallies: Tallies) -> None:
+    """Counts the move, and sets betas[i] = Σ move[i, j] · ratios[j]."""
+    states, width = len(moves.firsts) - 1, len(ratios)
+    if len(moves.forward):
+        _times_matrix(ratios, moves.backward, context, states, betas)
+        for source in range(states):
+            alpha, at = splat(before[source]), (context * width + source) * width
+            for lane in range(0, width, WIDTH):
+                store(tallies.matrices, at + lane, load(tallies.matrices, at + lane) + alpha * load(ratios, lane))
+        return
+    for source in range(states):
+        beta = 0.0
+        if before[source] > 0:
+            for edge in range(moves.firsts[source], moves.firsts[source + 1]):
+                share = moves.values[context, edge] * ratios[moves.targets[edge]]
+                tallies.edges[context, edge] += before[source] * share
+                beta += share
+        betas[source] = beta
+
+
+@Kernel
+def forward_backward(
+    emissions: Emissions,
+    moves: Moves,
+    starts: Ints,
+    weights: Floats,
+    smooth: bool,
+    tallies: Tallies,
+    alphas: Floats,
+    scales: Floats,
+    work: Floats,
+) -> None:
+    """Adds weighted expected counts to `tallies`; without `smooth`, only filters. `work` is [3, state]."""
+    betas, ratios, width = work[0], work[1], work.shape[1]
+    for state in range(width):
+        work[2, state] = SAFE_PREDICTION if state < len(moves.firsts) - 1 else 0.0
+    for case in range(len(weights)):
+        first, length = starts[case], starts[case + 1] - starts[case]
+        mine = tallies.states[first : first + length] if len(tallies.states) else alphas[:length]
+        tallies.case_logs[case] = _forward(emissions, moves, first, mine, scales, work)
+        if not smooth or math.isnan(tallies.case_logs[case]):
+            continue
+        for lane in range(0, width, WIDTH):
+            store(betas, lane, splat(weights[case]))
+        for t in range(length - 1, -1, -1):
+            for lane in range(0, width, WIDTH):
+                alpha = load(mine[t], lane)
+                beta = where_positive(alpha, load(betas, lane))  # an unreachable state's could overflow
+                add_to_rows(tallies.emissions, emissions.picks, first + t, lane, alpha * beta)
+                if len(tallies.states):
+                    store(mine[t], lane, alpha * beta)
+                emitted = product_of_rows(emissions.values, emissions.picks, first + t, lane)
+                store(ratios, lane, beta * (emitted * splat(scales[t])))
+            if t:
+                _retreat(moves, moves.picks[first + t], mine[t - 1], ratios, betas, tallies)

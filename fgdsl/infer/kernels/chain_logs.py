@@ -1,0 +1,162 @@
+"""Forward-backward in logs, for the sequences that scaling would lose, and Viterbi."""
+
+import math
+
+from fgdsl.arrays import Floats, Ints
+from fgdsl.infer.kernels.chain import SAFE_PREDICTION, Emissions, Moves, Tallies, predict
+from fgdsl.infer.kernels.jit import Kernel, helper
+from fgdsl.infer.kernels.lanes import WIDTH, larger, load, splat, store
+from fgdsl.infer.kernels.mixture import add_to_rows, largest, sum_of_rows
+
+TIE = 1e-12  # logs this close, relative to their size, differ only by rounding
+
+
+@helper
+def log_add(left: float, right: float) -> float:
+    top, low = max(left, right), min(left, right)
+    return top if low < top - 40 or low == -math.inf else top + math.log1p(math.exp(low - top))
+
+
+@helper
+def first_best(scores: Floats) -> int:
+    top = largest(scores)
+    for place in range(len(scores)):
+        if scores[place] >= top - TIE * (1 + abs(top)):
+            return place
+    return 0
+
+
+@helper
+def _predict_logs(moves: Moves, context: int, log_before: Floats, work: Floats) -> None:
+    """Fills `work` with the last step's probabilities, the prediction, and its log. Only faint ones cost logs."""
+    before, predicted, logs = work[0], work[1], work[2]
+    states, faint = len(moves.firsts) - 1, False
+    for state in range(states):
+        before[state] = math.exp(log_before[state])
+    predict(moves, context, before, predicted)
+    for state in range(states):
+        faint |= predicted[state] < SAFE_PREDICTION
+        logs[state] = -math.inf if predicted[state] < SAFE_PREDICTION else math.log(predicted[state])
+    for source in range(states if faint else 0):
+        for edge in range(moves.firsts[source], moves.firsts[source + 1]):
+            target = moves.targets[edge]
+            if predicted[target] < SAFE_PREDICTION:
+                logs[target] = log_add(logs[target], log_before[source] + moves.logs[context, edge])
+
+
+@helper
+def _forward_logs(emissions: Emissions, moves: Moves, first: int, alphas: Floats, work: Floats) -> float:
+    log_z = 0.0
+    for t in range(len(alphas)):
+        alpha = alphas[t]
+        sum_of_rows(emissions.logs, emissions.picks, first + t, alpha)
+        if t:
+            _predict_logs(moves, moves.picks[first + t], alphas[t - 1], work)
+            for state in range(len(moves.firsts) - 1):
+                alpha[state] += work[2, state]
+        top, mass = largest(alpha), 0.0
+        if top == -math.inf:
+            return top
+        for state in range(len(moves.firsts) - 1):
+            mass += math.exp(alpha[state] - top)
+        shift = top + math.log(mass)
+        log_z += shift
+        for state in range(len(alpha)):
+            alpha[state] -= shift
+    return log_z
+
+
+@helper
+def _retreat_logs(moves: Moves, context: int, alpha: Floats, after: Floats, edges: Floats, work: Floats) -> None:
+    """Turns one step's log alphas into its weighted posterior, from the next step's."""
+    _predict_logs(moves, context, alpha, work)
+    before, predicted, logs = work[0], work[1], work[2]
+    for source in range(len(moves.firsts) - 1):
+        mass = 0.0
+        for edge in range(moves.firsts[source], moves.firsts[source + 1]):
+            target = moves.targets[edge]
+            if after[target] > 0:
+                if predicted[target] < SAFE_PREDICTION or before[source] < SAFE_PREDICTION:
+                    share = math.exp(alpha[source] + moves.logs[context, edge] - logs[target])
+                else:
+                    share = before[source] / predicted[target] * moves.values[context, edge]
+                edges[context, edge] += share * after[target]
+                mass += share * after[target]
+        alpha[source] = mass
+    for padding in range(len(moves.firsts) - 1, len(alpha)):
+        alpha[padding] = 0.0
+
+
+@Kernel
+def forward_backward_in_logs(
+    emissions: Emissions,
+    moves: Moves,
+    starts: Ints,
+    weights: Floats,
+    smooth: bool,
+    tallies: Tallies,
+    alphas: Floats,
+    work: Floats,
+) -> None:
+    """As `forward_backward`, for the cases that it left undone. `work` is [3, state] zeros."""
+    for case in range(len(weights)):
+        if not math.isnan(tallies.case_logs[case]):
+            continue
+        first, length = starts[case], starts[case + 1] - starts[case]
+        mine = tallies.states[first : first + length] if len(tallies.states) else alphas[:length]
+        tallies.case_logs[case] = _forward_logs(emissions, moves, first, mine, work)
+        for t in range(length - 1 if tallies.case_logs[case] > -math.inf else -1, -1, -1):
+            if smooth and t < length - 1:
+                _retreat_logs(moves, moves.picks[first + t + 1], mine[t], mine[t + 1], tallies.edges, work)
+            else:
+                for state in range(mine.shape[1]):
+                    mine[t, state] = weights[case] * math.exp(mine[t, state])
+            for lane in range(0, mine.shape[1], WIDTH):
+                add_to_rows(tallies.emissions, emissions.picks, first + t, lane, load(mine[t], lane))
+
+
+@helper
+def _add_best_futures(moves: Moves, context: int, after: Floats, scores: Floats) -> None:
+    states, width = len(moves.firsts) - 1, len(scores)
+    if len(moves.backward):
+        for lane in range(0, width, WIDTH):
+            tops = splat(-math.inf)
+            for target in range(states):
+                moved = load(moves.backward, (context * width + target) * width + lane)
+                tops = larger(tops, moved + splat(after[target]))
+            store(scores, lane, load(scores, lane) + tops)
+        return
+    for source in range(states):
+        top = -math.inf
+        for edge in range(moves.firsts[source], moves.firsts[source + 1]):
+            top = max(top, moves.logs[context, edge] + after[moves.targets[edge]])
+        scores[source] += top
+
+
+@Kernel
+def viterbi(
+    emissions: Emissions, moves: Moves, starts: Ints, case_logs: Floats, path: Ints, futures: Floats, scores: Floats
+) -> None:
+    """Scores run from the end, so that the path is read from the start and ties go to the first label.
+
+    Here `moves.backward` holds logs.
+    """
+    for case in range(len(case_logs)):
+        first, length = starts[case], starts[case + 1] - starts[case]
+        case_logs[case] = 0.0
+        for t in range(length - 1, -1, -1):
+            sum_of_rows(emissions.logs, emissions.picks, first + t, futures[t])
+            if t < length - 1:
+                _add_best_futures(moves, moves.picks[first + t + 1], futures[t + 1], futures[t])
+            if t % 16 == 0:  # keeps the scores small enough to tell a tie
+                top = largest(futures[t])
+                case_logs[case] += top
+                for state in range(futures.shape[1] if top > -math.inf else 0):
+                    futures[t, state] -= top
+        path[first] = first_best(futures[0])
+        for t in range(1, length if case_logs[case] > -math.inf else 0):
+            source, context = path[first + t - 1], moves.picks[first + t]
+            low, high = moves.firsts[source], moves.firsts[source + 1]
+            for edge in range(low, high):
+                scores[edge - low] = moves.logs[context, edge] + futures[t, moves.targets[edge]]
+            path[first + t] = moves.targets[low + first_best(scores[: high - low])]

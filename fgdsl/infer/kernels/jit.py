@@ -1,0 +1,71 @@
+"""Runs a kernel's source as it is while the job is small, and compiled once that pays.
+
+Kernels use no fast-math, so both ways give the same bits and the switch never shows in a result.
+They allocate nothing: callers pass in all scratch space, which frees the compiled code from reference counting.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from fgdsl.progress import announce
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PATIENCE = 0.1  # seconds of interpreting, well under what loading Numba costs
+_SECONDS_PER_OPERATION = 1e-6
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+_unregistered: list[Callable[..., Any]] = []
+_compiling = threading.Lock()
+
+
+def helper(function: Function) -> Function:
+    """Marks a function that kernels call."""
+    _unregistered.append(function)
+    return function
+
+
+class Kernel(Generic[Arguments, Result]):
+    def __init__(self, source: Callable[Arguments, Result]) -> None:
+        self._source = source
+        self._compiled: Callable[Arguments, Result] | None = None
+        self._spent = 0.0
+
+    def sized(self, operations: float) -> Callable[Arguments, Result]:
+        """The quicker way to do about this many operations."""
+        if self._compiled is None and self._spent + operations * _SECONDS_PER_OPERATION < _PATIENCE:
+            return self._interpret
+        with _compiling:
+            if self._compiled is None:
+                announce("Loading kernels (compiled on first use)")
+                self._compiled = _compile(self._source)
+        return self._compiled
+
+    def _interpret(self, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        began = time.perf_counter()
+        with np.errstate(all="ignore"):
+            result = self._source(*arguments, **keywords)
+        self._spent += time.perf_counter() - began
+        return result
+
+
+def _compile(source: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    import numba.extending
+
+    import fgdsl.infer.kernels.lanes_native  # noqa: F401
+
+    while _unregistered:
+        numba.extending.register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
+    return numba.njit(cache=True, nogil=True, **_OPTIONS)(source)
+
+
+@helper
+def ln(value: float) -> float:
+    return math.log(value) if value > 0 else -math.inf

@@ -1,0 +1,73 @@
+"""One clique of hidden states for each row."""
+
+import math
+
+from fgdsl.arrays import Floats, Ints
+from fgdsl.infer.kernels.jit import Kernel, helper, ln
+from fgdsl.infer.kernels.lanes import WIDTH, load, splat, store, total
+
+_SAFE_TOTAL = 1e-200  # factors are at most 1, so beside this much whatever underflowed is nothing
+
+
+@helper
+def product_of_rows(values: Floats, picks: Ints, step: int, lane: int) -> Floats:
+    states = values.shape[1]
+    product = load(values, picks[step, 0] * states + lane)
+    for term in range(1, picks.shape[1]):
+        product *= load(values, picks[step, term] * states + lane)
+    return product
+
+
+@helper
+def sum_of_rows(logs: Floats, picks: Ints, step: int, out: Floats) -> None:
+    states = logs.shape[1]
+    for lane in range(0, states, WIDTH):
+        summed = splat(0.0)
+        for term in range(picks.shape[1]):
+            summed += load(logs, picks[step, term] * states + lane)
+        store(out, lane, summed)
+
+
+@helper
+def add_to_rows(counts: Floats, picks: Ints, step: int, lane: int, amounts: Floats) -> None:
+    for term in range(picks.shape[1]):
+        at = picks[step, term] * counts.shape[1] + lane
+        store(counts, at, load(counts, at) + amounts)
+
+
+@helper
+def largest(numbers: Floats) -> float:
+    top = -math.inf
+    for place in range(len(numbers)):
+        top = max(top, numbers[place])
+    return top
+
+
+@Kernel
+def mix(values: Floats, logs: Floats, picks: Ints, weights: Floats, counts: Floats, joint: Floats) -> float:
+    """joint[k] = Π values[picks[row, term], k]. Adds weight · joint / Σ joint to the same rows of `counts`.
+
+    Returns Σ weight · ln Σ joint.
+    """
+    states = values.shape[1]
+    log_z = 0.0
+    for row in range(len(picks)):
+        sums = splat(0.0)
+        for lane in range(0, states, WIDTH):
+            product = product_of_rows(values, picks, row, lane)
+            store(joint, lane, product)
+            sums += product
+        mass, shift = total(sums), 0.0
+        if mass < _SAFE_TOTAL:
+            sum_of_rows(logs, picks, row, joint)
+            mass, shift = 0.0, largest(joint)
+            if shift == -math.inf:
+                return shift
+            for state in range(states):
+                joint[state] = math.exp(joint[state] - shift)
+                mass += joint[state]
+        log_z += weights[row] * (ln(mass) + shift)
+        scale = splat(weights[row] / mass)
+        for lane in range(0, states, WIDTH):
+            add_to_rows(counts, picks, row, lane, load(joint, lane) * scale)
+    return log_z

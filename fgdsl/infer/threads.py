@@ -1,0 +1,66 @@
+"""Spreads work over the cores in chunks that depend on the job alone, so no answer depends on the cores."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from fgdsl.arrays import Ints
+from fgdsl.model.limits import fits_memory
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_LEAST_WORK = 1_000_000  # operations that outweigh handing a chunk to a thread
+_MOST_CHUNKS = 64
+
+
+def thread_count() -> int:
+    if (asked := os.environ.get("FGDSL_THREADS", "")).isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def affordable(memory: float) -> int:
+    """How many threads can each have this many bytes."""
+    return next((threads for threads in range(thread_count(), 1, -1) if fits_memory(threads * memory)), 1)
+
+
+def chunks(items: int, work: float, overhead: float = 0, starts: Ints | None = None) -> list[tuple[int, int]]:
+    """Ranges of items with equal shares of `work`; each costs `overhead` more. `starts` gives items unequal lengths."""
+    most = int(max(1, min(items, _MOST_CHUNKS, work / (_LEAST_WORK + 16 * overhead))))
+    if most == 1:
+        return [(0, items)]
+    shares = np.linspace(0, 1, 2 ** (most.bit_length() - 1) + 1)
+    bounds = (shares * items).astype(int) if starts is None else np.searchsorted(starts, shares * starts[-1])
+    return [(first, last) for first, last in pairwise(bounds.tolist()) if last > first]
+
+
+def in_parallel(function: Callable[[Item], Result], items: Iterable[Item], at_once: int = 2**31) -> Iterator[Result]:
+    """Like `map`. Few results wait at a time, since each may be as large as the model."""
+    todo, threads = list(items), min(thread_count(), at_once)
+    if len(todo) == 1 or threads == 1:
+        yield from map(function, todo)
+        return
+    waiting: deque[Future[Result]] = deque()
+    for item in todo:
+        waiting.append(_pool(threads, os.getpid()).submit(function, item))
+        if len(waiting) > 2 * threads:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+@cache
+def _pool(threads: int, process: int) -> "ThreadPoolExecutor":
+    """Keyed by process, because a pool's threads do not survive a fork."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(threads, thread_name_prefix="fgdsl")

@@ -1,0 +1,83 @@
+"""Whether the distribution of the observed variables has a Jacobian of rank k at a generic point."""
+
+import math
+
+import numpy as np
+
+from fgdsl.arrays import Floats, Ints, code_type
+from fgdsl.errors import Span
+from fgdsl.infer.junction import Junction
+from fgdsl.learn.parameters import Parameters
+from fgdsl.model.dataset import Dataset
+from fgdsl.model.graph import Graph
+from fgdsl.model.options import FitOptions
+from fgdsl.plan.planner import layout_for
+
+_LENGTH = 12  # of the sequences tried, past the model's last numbered position
+_ROUNDS = 5
+_RANK_TOLERANCE = 1e-9
+
+
+def is_identifiable(graph: Graph, k: int) -> bool | None:
+    """The Jacobian's rows are the gradients of ln p(row): of all rows if they are few, else of random ones.
+
+    None if that does not settle it.
+    """
+    schema, random = graph.schema, np.random.default_rng(0)
+    sizes = schema.sizes[~schema.has_role("hidden")].tolist()
+    states = math.inf if schema.temporal.any() or len(sizes) > 64 else math.prod(sizes)
+    if states <= k:
+        return False
+    rows, last_rank = rows_needed(k), -1
+    for _ in range(_ROUNDS):
+        everything = states <= 2 * rows
+        gradients = _gradients(graph, _rows(graph, int(states) if everything else rows, None if everything else random))
+        rank = _rank(gradients)
+        if rank >= k or everything or (rank == last_rank and len(gradients) > 2 * k):
+            return rank >= k
+        rows, last_rank = 2 * rows, rank
+    return None
+
+
+def rows_needed(k: int) -> int:
+    return 2 * k + 50
+
+
+def _rows(graph: Graph, count: int, random: np.random.Generator | None) -> Dataset:
+    schema = graph.schema
+    times = [abs(time.offset) for group in graph.groups for time in group.times if time]
+    length, stride = _LENGTH + max(times, default=0), 1
+    codes: dict[str, Ints] = {}
+    for variable in (variable for variable in schema.variables if variable.role != "hidden"):
+        size = int(schema.sizes[variable.first])
+        if random:
+            found = random.integers(size, size=(variable.count, count * (length if variable.is_temporal else 1)))
+        else:
+            found = np.arange(count) // (stride * size ** np.arange(variable.count))[:, None] % size
+            stride *= size**variable.count
+        codes[variable.name] = found.astype(code_type(size))
+    starts = np.arange(count + 1) * length if schema.temporal.any() else None
+    return Dataset("", codes, np.ones(count), lambda _: Span(""), starts)
+
+
+def _gradients(graph: Graph, rows: Dataset) -> Floats:
+    layout = layout_for(graph, rows)
+    parameters = Parameters(graph, layout, FitOptions())
+    point = parameters.generic_point(np.random.default_rng(1))
+    log_cells = parameters.log_cells(point)
+    offset = parameters.gradient(point, log_cells, np.zeros(len(log_cells)))
+    found = {
+        case: parameters.gradient(point, log_cells, counts) - offset
+        for case, counts in Junction(layout.network, layout.evidence).case_counts(log_cells)
+    }
+    for case, counts in (
+        () if layout.normalised else Junction(layout.network, layout.free_evidence).case_counts(log_cells)
+    ):
+        if case in found:
+            found[case] -= parameters.gradient(point, log_cells, counts) - offset
+    return np.array(list(found.values())).reshape(len(found), len(point))
+
+
+def _rank(matrix: Floats) -> int:
+    values = np.linalg.svd(matrix, compute_uv=False)
+    return int((values > _RANK_TOLERANCE * max(values.max(initial=0), 1)).sum())

@@ -1,0 +1,52 @@
+"""The rank of a large sparse matrix."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fgdsl.infer.pieces import components
+
+_MOST_DENSE = 3000  # columns of a block whose rank is found by factoring it; past that, by its pattern
+_NEGLIGIBLE = 1e-12
+
+
+def sparse_rank(matrix: Any) -> int:
+    """Peels off what is plainly independent, then factors each block that is left."""
+    from scipy.sparse import coo_array
+
+    entries = matrix.tocoo()
+    large = np.abs(entries.data) > _NEGLIGIBLE * np.abs(entries.data).max(initial=0)
+    rows, columns, values, rank = entries.row[large], entries.col[large], entries.data[large], 0
+    while True:
+        before = len(rows)
+        for _ in range(2):
+            # A row with one entry makes its column independent of all the others.
+            alone = np.unique(columns[np.bincount(rows)[rows] == 1])
+            rank, left = rank + len(alone), ~np.isin(columns, alone)
+            columns, rows, values = rows[left], columns[left], values[left]
+        if len(rows) == before:
+            break
+    blocks = components(np.array([rows + matrix.shape[1], columns]), sum(matrix.shape))[columns]
+    order = np.argsort(blocks, kind="stable")
+    for mine in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1) if len(order) else ():
+        block = coo_array(
+            (values[mine], tuple(np.unique(side[mine], return_inverse=True)[1] for side in (rows, columns)))
+        )
+        rank += _block_rank(block.tocsr() if block.shape[0] >= block.shape[1] else block.T.tocsr())
+    return rank
+
+
+def _block_rank(tall: Any) -> int:
+    if tall.shape[1] > _MOST_DENSE:
+        from scipy.sparse.csgraph import structural_rank
+
+        return int(structural_rank(tall))
+    gram = np.zeros((tall.shape[1],) * 2)
+    at_once = 2**22 // tall.shape[1]
+    for first in range(0, tall.shape[0], at_once):
+        part = tall[first : first + at_once]
+        part = part.toarray() if part.nnz * 20 > math.prod(part.shape) else part
+        gram += part.T @ part
+    scales = np.sqrt(np.diag(gram))
+    return int((np.linalg.eigvalsh(gram / scales / scales[:, None]) > 1e-10).sum())

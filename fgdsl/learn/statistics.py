@@ -1,0 +1,95 @@
+"""What a statistician asks of a fit. Each answer is computed on first use."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from fgdsl.arrays import Floats, Ints, log, number_rows, sums_by
+from fgdsl.learn.fit import Learned
+from fgdsl.learn.identifiability import is_identifiable, rows_needed
+from fgdsl.learn.standard_errors import StandardErrors
+from fgdsl.model.limits import fits_memory
+from fgdsl.results import Statistics
+
+_FEW_SECONDS = 2.0
+_SECONDS_PER_CELL = 2e-9
+_SECONDS_PER_CALL = 2e-4
+_SECONDS_PER_FLOP = 1e-10
+
+
+class FitStatistics:
+    def __init__(self, learned: Learned, fit_seconds: float) -> None:
+        self._learned, self._job, self._k = learned, learned.job, learned.training.free_parameters
+        self._allowance = max(_FEW_SECONDS, fit_seconds)
+        self._exact = learned.training.score.exact
+
+    def summary(self, whatever_the_cost: bool) -> Statistics:
+        deviance = self.deviance if whatever_the_cost or self._deviance_seconds() < self._allowance else (None, None)
+        cheap = self._identifiability_seconds() < self._allowance
+        return Statistics(*deviance, self.identifiable if whatever_the_cost or cheap else None)
+
+    @cached_property
+    def errors(self) -> StandardErrors | None:
+        """Only a maximum of the exact likelihood has them."""
+        learned = self._learned
+        at_maximum = learned.plan.method in ("count", "gradient", "em") and learned.plan.inference == "exact"
+        if not (at_maximum and learned.training.converged):
+            return None
+        return StandardErrors(learned.objective, learned.point, rescaled=learned.plan.method != "count")
+
+    @property
+    def errors_are_cheap(self) -> bool:
+        if self.errors is None or self.errors.by_formula:
+            return True
+        size = self.errors.size
+        each = _SECONDS_PER_CALL + _SECONDS_PER_CELL * (self._job.plan.cost / 2 + 10 * size)
+        return 2 * size * each + 10 * size**3 * _SECONDS_PER_FLOP < self._allowance
+
+    @cached_property
+    def deviance(self) -> tuple[float | None, int | None]:
+        """G² and its degrees of freedom. With `given` variables, against a full table for each of their values seen."""
+        schema, evidence = self._job.graph.schema, self._job.layout.evidence
+        observed, given = np.flatnonzero(schema.has_role("observed")), np.flatnonzero(schema.has_role("given"))
+        log_likelihood = self._learned.training.score.log_likelihood
+        if (
+            evidence.starts is not None
+            or not evidence.complete[observed].all()
+            or not self._exact
+            or log_likelihood is None
+        ):
+            return None, None
+        rows, contexts = self._pooled_weights(np.append(given, observed)), self._pooled_weights(given)
+        saturated = float(rows @ log(rows) - contexts @ log(contexts))
+        countable = np.log2(schema.sizes[observed]).sum() + math.log2(len(contexts)) < 53
+        df = len(contexts) * (math.prod(schema.sizes[observed].tolist()) - 1) - self._k if countable else None
+        return max(2 * (saturated - log_likelihood), 0.0), df
+
+    @cached_property
+    def identifiable(self) -> bool | None:
+        if self._is_plainly_identifiable():
+            return True
+        if not self._exact or not fits_memory(400 * self._k**2):
+            return None
+        return is_identifiable(self._job.graph, self._k)
+
+    def _is_plainly_identifiable(self) -> bool:
+        """With nothing hidden, k is the rank by its very definition, unless tables of two kinds overlap."""
+        graph = self._job.graph
+        one_kind = self._job.layout.normalised or not any(t.children and graph.is_free(t) for t in graph.table_sets)
+        return one_kind and not graph.schema.has_role("hidden").any()
+
+    def _pooled_weights(self, variables: Ints) -> Floats:
+        evidence = self._job.layout.evidence
+        weights = sums_by(number_rows(evidence.take(variables), evidence.cases)[1], evidence.weights)
+        return weights[weights > 0]
+
+    def _deviance_seconds(self) -> float:
+        variables, cases = len(self._job.graph.schema.sizes), self._job.layout.evidence.cases
+        return variables * (5 * _SECONDS_PER_CELL * cases + 1e-5)
+
+    def _identifiability_seconds(self) -> float:
+        if self._is_plainly_identifiable():
+            return 0
+        per_row = _SECONDS_PER_CALL + 50 * _SECONDS_PER_CELL * (self._job.clamped.cost.per_case + self._k)
+        return 3 * rows_needed(self._k) * per_row + 40 * float(self._k) ** 3 * _SECONDS_PER_FLOP

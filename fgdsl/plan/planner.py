@@ -1,0 +1,106 @@
+"""Makes the plan, and with it the engines that will carry it out. Nothing large is allocated, and no kernel is run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fgdsl.infer.engine import Cost, Engine
+from fgdsl.infer.evidence import Evidence
+from fgdsl.infer.exact import Exact
+from fgdsl.infer.layout import Layout, has_large_tables, lay_out
+from fgdsl.infer.sketch import evidence_of, placeholder, sketch
+from fgdsl.model.dataset import Dataset
+from fgdsl.model.families import NoisyOr, Plain
+from fgdsl.model.graph import Graph
+from fgdsl.model.options import FitOptions
+from fgdsl.plan.budget import FIT_PASSES, affords, default_restarts, insist_on_exact
+from fgdsl.plan.method import choose_method
+from fgdsl.results import Plan
+
+_PLACEHOLDER_LENGTH = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    graph: Graph
+    data: Dataset | None
+    options: FitOptions
+    layout: Layout
+    plan: Plan
+    clamped: Engine  # exact, whether or not the plan can afford it
+    free: Engine | None  # likewise; None where Z is 1
+
+
+def plan_job(graph: Graph, data: Dataset | None, options: FitOptions) -> Job:
+    """Without data, plans for one case: complete if there is something to learn, else empty."""
+    layout = layout_for(graph, data)
+    method, reason = choose_method(graph, layout, options)
+    prune = options.tol != 0
+    clamped = Exact(layout.network, layout.evidence, prune)
+    free = (
+        None
+        if layout.normalised or not (data or graph.has_free)
+        else Exact(layout.network, layout.free_evidence, prune)
+    )
+    cost = Cost.of(engine.cost for engine in (clamped, free) if engine)
+    passes = 1 if method in ("none", "count") else FIT_PASSES
+    inference = options.inference or ("exact" if affords(cost, layout.network, layout.evidence, passes) else "loopy")
+    if options.inference == "exact":
+        insist_on_exact(cost)
+    elif not options.inference and inference != "exact":
+        reason += "; the graph is too wide for exact inference"
+    engine = (
+        cost.name
+        if inference == "exact"
+        else {"loopy": "loopy belief propagation", "gibbs": "Gibbs sampling"}[inference]
+    )
+    plan = Plan(
+        method, inference, reason, engine, cost.largest, cost.cells, _restarts(graph, layout, options, method, cost)
+    )
+    return Job(graph, data, options, layout, plan, clamped, free)
+
+
+def layout_for(graph: Graph, data: Dataset | None) -> Layout:
+    schema, network = graph.schema, sketch(graph)
+    evidence: Evidence
+    if data is None:
+        known = ~schema.has_role("hidden") if graph.has_free or has_large_tables(graph) else schema.has_role("given")
+        evidence = placeholder(network, known, _PLACEHOLDER_LENGTH if schema.temporal.any() else None)
+    else:
+        evidence = evidence_of(schema, data)
+    return lay_out(graph, network, evidence, schema.has_role("given"))
+
+
+def has_local_optima(graph: Graph, layout: Layout) -> bool:
+    """A noisy-OR on complete data has none: its likelihood is concave in ln(1 - strength)."""
+    unknown = not layout.evidence.complete[: len(graph.schema.sizes)].all()
+    return unknown or (not layout.normalised and any(t.children and graph.is_free(t) for t in graph.table_sets))
+
+
+def needs_symmetry_broken(graph: Graph, layout: Layout) -> bool:
+    return not layout.evidence.seen[: len(graph.schema.sizes)].all()
+
+
+def _restarts(graph: Graph, layout: Layout, options: FitOptions, method: str, cost: Cost) -> int:
+    if method in ("none", "count") or not has_local_optima(graph, layout):
+        return 1
+    if options.restarts:
+        return options.restarts
+    if _all_have_init(graph) or method not in ("em", "gradient"):
+        return 1
+    if options.tol == 0 and not needs_symmetry_broken(graph, layout):
+        return 1
+    return default_restarts(cost, needs_symmetry_broken(graph, layout))
+
+
+def _all_have_init(graph: Graph) -> bool:
+    """Leaving aside conditional tables of variables that are never hidden, whose start makes no difference."""
+    hidden = graph.schema.has_role("hidden")
+    starts = [param.init for param in graph.params if np.isnan(param.values).any()]
+    starts += [
+        tables.family.init
+        for tables, groups in zip(graph.table_sets, graph.uses, strict=True)
+        if isinstance(tables.family, Plain | NoisyOr) and graph.is_free(tables)
+        if not (graph.is_directed and hidden.any()) or any(hidden[group.scopes].any() for group in groups)
+    ]
+    return all(start is not None for start in starts)
