@@ -68,6 +68,17 @@ def parse_leniently(source: Source, tokens: list[list[Token]] | None = None) -> 
     return Module(tuple(statements)), faults
 
 
+def tokens_of(text: str) -> Iterator[Token]:
+    """The tokens of a part of a statement. Without the parser's help, only reserved words are keywords."""
+    language = _language()
+    for match in language.token.finditer(text):
+        kind = str(match.lastgroup)
+        value = match[kind]
+        if value:
+            fixed = language.fixed[value] if kind == "SIGN" or value in RESERVED else kind
+            yield Token(fixed, value, match.start(kind), match.end())
+
+
 class _Language:
     """The grammar's parser, and its terminals arranged for scanning."""
 
