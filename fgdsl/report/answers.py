@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,12 +13,14 @@ from fgdsl.report.wording import approximate, assignment, clauses, count, from_l
 from fgdsl.results import Best, Distribution, QueryResult
 
 _SUBSCRIPTED = re.compile(r"(.+\[(?:.*,)?)([^,]+)\]")
+_ROUNDING = 1e-12
 _FEW = 24  # rows of bars
 
 
 def answer_blocks(result: QueryResult, room: Room) -> list[Block]:
     title = approximate(result.query, result.exact)
-    note = f"the evidence has probability {from_log(result.log_evidence)}" if result.log_evidence else ""
+    evidence = result.log_evidence or 0
+    note = f"the evidence has probability {from_log(evidence)}" if abs(evidence) > _ROUNDING else ""
     bests = [answer for answer in result.answers if isinstance(answer, Best)]
     distributions = [answer for answer in result.answers if isinstance(answer, Distribution)]
     if not result.answers:
@@ -31,7 +32,7 @@ def answer_blocks(result: QueryResult, room: Room) -> list[Block]:
 
 def _distributions(answers: list[Distribution], title: str, note: str, room: Room) -> list[Block]:
     if len(answers) == 1 and answers[0].variables:
-        return [block(_labelled(answers[0]), title, note, replace(room, rows=max(room.rows, _FEW)))]
+        return [block(_labelled(answers[0]), title, note, room)]
     if all(len(answer.variables) <= 1 and not answer.conditions for answer in answers):
         if len(answers) > room.lines:
             note = clauses(note, f"the first {room.lines} of {count(len(answers))} answers; --json holds them all")

@@ -71,25 +71,31 @@ def largest(array: Labelled, row: Codes, number: int) -> str:
     values = array.read(row).ravel()
     if np.isnan(values).all():
         return "impossible condition"
-    if len(values) > number and values.min() == values.max():
+    if not (top := _top(values, number)):
         return f"all {array.form(values[0])}"
-    top = [column for column in _top(values, number) if values[column]]
     return ",  ".join(f"{'/'.join(array.column_keys(column))} {array.form(values[column])}" for column in top)
 
 
 def _column(array: Labelled, title: str, note: str, room: Room) -> Grid:
     values = array.read(()).ravel()
-    shown = list(range(len(values))) if len(values) <= room.rows else _top(values, room.rows)
-    if len(shown) < len(values):
-        note = clauses(note, f"the {len(shown)} largest of {count(len(values))}")
+    shown = list(range(min(len(values), 2 * room.rows)))
+    top = (_top(values, len(shown)) or shown) if len(values) > room.rows else shown
+    if len(top) < len(values):
+        shown, rest = top, np.delete(values, top)
+        alike = f"the other {count(len(rest))} are each {array.form(rest[0])}"
+        note = clauses(note, alike if rest.min() == rest.max() else f"the {len(top)} largest of {count(len(values))}")
     errors = None if array.errors is None else array.errors.ravel()[shown, None]
     keys, values = [array.column_keys(place) for place in shown], values[shown, None]
+    heads = [""] if len(array.variables) == 1 and f"({array.variables[0]}" in title else array.variables
     full = _full(array, values)
-    return Grid(title, array.variables, keys, "", [""], values, errors, note, array.form, full, array.probabilities)
+    return Grid(title, heads, keys, "", [""], values, errors, note, array.form, full, array.probabilities)
 
 
 def _top(values: Floats, number: int) -> list[int]:
-    return np.argsort(-np.abs(values), kind="stable")[:number].tolist()
+    """Leaves out a floor that several cells share, such as zero or what a prior gives to unseen words."""
+    floor = values == max(values.min(), 0)
+    top = np.argsort(-np.abs(values), kind="stable")[:number]
+    return (top[~floor[top]] if floor.sum() > 2 else top).tolist()
 
 
 def _full(array: Labelled, values: Floats) -> float:

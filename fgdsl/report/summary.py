@@ -89,7 +89,7 @@ def _reading(data: Dataset, schema: Schema) -> str:
     elif schema.reading.positions:
         size += f" in {plural(data.cases, 'case')}"
     if schema.reading.weight and data.total_weight != data.records:
-        size += f", with a total weight of {count(data.total_weight)}"
+        size += f", total weight {count(data.total_weight)}"
     missing = sorted((item for item in data.missing.items() if item[1]), key=lambda item: -item[1])
     kinds = [f"{count(cells)} {f'“{text}”' if text else 'empty'}" for text, cells in missing[:_MISSING_KINDS]]
     gaps = f"cells read as missing: {some(kinds, len(missing))}" if missing else "nothing read as missing"

@@ -59,7 +59,8 @@ class _Layout:
                 if block.title:
                     yield self.text(block.title, "bold")
                 tables = [self._listing(block)] if isinstance(block, Listing) else self._grid(block)
-                yield from (Padding.indent(table, _INDENT * bool(block.title)) for table in tables if table.rows)
+                for place, table in enumerate(tables):
+                    yield Padding(table, (min(place, 1), 0, 0, _INDENT * bool(block.title)), expand=False)
                 if block.note:
                     yield Padding.indent(self.text(block.note, "dim"), _INDENT * bool(block.title))
 
@@ -68,7 +69,7 @@ class _Layout:
         table = Table.grid(padding=(0, _GAP))
         for place in range(len(rows[0]) if rows else 0):
             table.add_column(justify="right" if place in numbers else "left", overflow="fold")
-        if rows and any(head.plain for head in heads):
+        if rows and any(head.plain.strip() for head in heads):
             table.add_row(*heads, style="dim")
         for row in rows:
             table.add_row(*row)
