@@ -96,6 +96,8 @@ class Builder:
         if len(states) > limits.LABELS:
             message = f"states of {name}: {amount(len(states))} is over the limit of {amount(limits.LABELS)}"
             raise self.source.error(message, at)
+        if not isinstance(states, range) and not all(states):
+            raise self.source.error(f"a state of {name} has no name", at)
         if not isinstance(states, range) and len(set(states)) < len(states):
             raise self.source.error(f'{name} has the state "{Counter(states).most_common(1)[0][0]}" twice', at)
         self._nodes[name] = Node(name, len(self._nodes), states, at)

@@ -31,10 +31,20 @@ def read_network(path: Path) -> Graph:
 
 def write_network(graph: Graph, path: Path) -> None:
     pieces = _module(path).write(graph)
-    refuse_overwrite(path, graph.schema.inputs)
-    content = "".join(pieces).encode()
+    refuse_overwrite(path, inputs_of(graph))
+    content = packed("".join(pieces), path)
     with replacing(path) as temporary:
-        temporary.write_bytes(gzip.compress(content, 6, mtime=0) if path.suffix.lower() == ".gz" else content)
+        temporary.write_bytes(content)
+
+
+def packed(text: str, path: Path) -> bytes:
+    return gzip.compress(text.encode(), 6, mtime=0) if path.suffix.lower() == ".gz" else text.encode()
+
+
+def inputs_of(graph: Graph) -> list[Path]:
+    """Every file that the model names."""
+    contents = [source.content for source in (graph.schema.data, graph.schema.test) if source]
+    return [*graph.schema.inputs, *(content for content in contents if isinstance(content, Path))]
 
 
 def _extension(path: Path) -> str:

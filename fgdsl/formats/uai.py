@@ -11,7 +11,7 @@ import numpy as np
 from fgdsl.arrays import Floats
 from fgdsl.errors import Error, Span, amount
 from fgdsl.formats.builder import AGRUM_WARNING, Builder, Node, from_agrum_order, shape_of
-from fgdsl.formats.flat import factors_of, row_texts
+from fgdsl.formats.flat import Factor, factors_of, row_texts
 from fgdsl.formats.source import Source, load_source
 from fgdsl.model.archive import ROW_TOLERANCE
 from fgdsl.model.graph import Graph
@@ -97,6 +97,7 @@ def read_evidence(path: Path, graph: Graph) -> tuple[Condition, ...]:
 
 def write(graph: Graph) -> Iterator[str]:
     factors, sizes = factors_of(graph, "UAI"), graph.schema.sizes.tolist()
+    factors = factors if graph.is_directed else list(map(_falling, factors))
     yield f"{'BAYES' if graph.is_directed else 'MARKOV'}\n{len(sizes)}\n{' '.join(map(str, sizes))}\n{len(factors)}\n"
     for factor in factors:
         yield " ".join(map(str, [len(factor.scope), *factor.scope])) + "\n"
@@ -105,6 +106,11 @@ def write(graph: Graph) -> Iterator[str]:
         if "e" in rows:  # pgmpy reads no exponents
             rows = re.sub(r"[0-9.]++e\S+", lambda found: np.format_float_positional(float(found[0]), trim="0"), rows)
         yield f"\n{factor.values.size}\n{rows}\n"
+
+
+def _falling(factor: Factor) -> Factor:
+    """aGrUM varies a potential's lowest variable fastest whatever its scope says, so that one goes last."""
+    return Factor(sorted(factor.scope, reverse=True), factor.values.transpose(np.argsort(factor.scope)[::-1]))
 
 
 def _variables(numbers: _Numbers, builder: Builder) -> list[Node]:
