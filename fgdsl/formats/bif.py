@@ -13,11 +13,11 @@ from fgdsl.errors import did_you_mean
 from fgdsl.formats.builder import Builder, Node, conditional_name, row_text, shape_of
 from fgdsl.formats.flat import identifier, network_of, row_texts
 from fgdsl.formats.parsing import parse, place
-from fgdsl.formats.source import QUOTED, Source, shortened
+from fgdsl.formats.source import QUOTED, QUOTED_OR_OPEN, Source, shortened
 from fgdsl.model.graph import Graph
 
 _COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
-_NO_COMMENT = rf'{QUOTED}|property\b[^\n;"]{{0,999}}+;'  # an address in a property has slashes
+_NO_COMMENT = rf'{QUOTED_OR_OPEN}|property\b[^\n;"]{{0,999}}+;'  # an address in a property has slashes
 _ROW = re.compile(rf'\(((?:{QUOTED}|[^;")]++|\)(?=[^;)]*+\)))*+)\)?([^;]*+);')  # a state may hold parentheses
 _WORD = re.compile(rf'{QUOTED}|[^\s,"]++')
 _BARE = re.compile(r"[A-Za-z_][\w.-]*|[0-9]\w*|-?[0-9]+(\.[0-9]+)?", re.ASCII)  # aGrUM reads no quotes

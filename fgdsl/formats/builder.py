@@ -22,7 +22,7 @@ from fgdsl.model.graph import FactorGroup, Graph, TableSet
 from fgdsl.model.schema import Schema
 from fgdsl.model.variables import Alphabet, Label, Variable
 
-AGRUM_WARNING = "aGrUM wrote this file, so its tables are read in aGrUM's own order, with the first parent fastest"
+AGRUM_WARNING = "aGrUM wrote this file, so its tables are read in aGrUM's own order of cells, not the format's"
 
 _MOST_AXES = 60  # NumPy allows 64, and inference adds some
 _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|(-?[0-9]+(?:\.[0-9]*[1-9])?e-[0-9]+|-?[0-9]+\.[0-9]*[1-9])")

@@ -13,6 +13,7 @@ from fgdsl.errors import Error, Span
 from fgdsl.model.limits import check_memory
 
 QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+QUOTED_OR_OPEN = f"{QUOTED}?"  # a search for this cannot fail and start again at each later quote
 _BYTES_FOR_A_CHARACTER = 20  # while the text is split into numbers
 
 
@@ -33,7 +34,7 @@ class Source:
         excerpt = self.text[start:].partition("\n")[0]
         return Error(message, Span(self.file, self.text.count("\n", 0, at) + 1, at - start + 1, width, excerpt), hint)
 
-    def without_comments(self, comment: str, kept: str = QUOTED) -> str:
+    def without_comments(self, comment: str, kept: str = QUOTED_OR_OPEN) -> str:
         """The text with spaces for comments, so that every place stays where it is."""
         return re.sub(f"({kept})|{comment}", lambda found: found[1] or " " * len(found[0]), self.text)
 

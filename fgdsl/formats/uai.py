@@ -60,10 +60,12 @@ def read(source: Source) -> Graph:
     tables = [_table(numbers, number, scope) for number, scope in enumerate(scopes)]
     if numbers.taken < len(numbers.all):
         raise numbers.error(f"there are more numbers after the last of the {len(tables)} tables", numbers.taken)
-    warnings: tuple[str, ...] = ()
-    is_bayes = heading[1].upper() == "BAYES"
+    is_bayes, warnings = heading[1].upper() == "BAYES", tuple[str, ...]()
     if is_bayes and any(len(scope) > 2 for scope in scopes) and len(_AGRUM_SCOPE.findall(source.text)) == len(scopes):
         tables, warnings = [from_agrum_order(table, table.shape) for table in tables], (AGRUM_WARNING,)
+    elif not is_bayes and "# nbr Nodes" in source.text and "# nbr Factors" in source.text:
+        scopes, warnings = [sorted(scope, key=lambda node: -node.number) for scope in scopes], (AGRUM_WARNING,)
+        tables = [table.reshape(shape_of(scope)) for scope, table in zip(scopes, tables, strict=True)]
     if is_bayes and all(map(_is_conditional, tables)):
         for scope, table in zip(scopes, tables, strict=True):
             builder.add_conditional(scope, table, heading.start(1))

@@ -25,7 +25,8 @@ MODELS = {
     "large": "observed A, B : 1..101\nfactor file(A, B)\nparam w[A, B]\nfactor g(A, B) = exp(w[A, B])",
     "name in both": "observed A, B : 1..101\nfactor w(A, B)\nparam w[A, B]\nfactor g(A, B) = exp(w[A, B])",
     "two children": "observed A, B, C : {-1, 0.5}\nfactor P(C)\nfactor P(A, B | C)",
-    "text index": 'index q in {a, "b c", q}\nhidden Z : 1..2\nobserved I[q] : 1..2\nfactor P(Z)\nfactor P(I[q] | Z) as t[q]',
+    "text index": 'index q in {a, "b c", q}\nhidden Z : 1..2\nobserved I[q] : 1..2\n'
+    "factor P(Z)\nfactor P(I[q] | Z) as t[q]",
     "stars": CHAIN
     + "observed Y[i] : 0..1\nfactor P(X[i] | X[j] for j where j < i)\nfactor P(Y[i] | X[*]) = noisy_or(?)",
     "noisy-OR": CHAIN + "factor P(X[i] | X[j] for j where j < i) = noisy_or(?, leak = ?) with init = 0.1",

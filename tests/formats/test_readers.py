@@ -72,6 +72,11 @@ def test_files_from_agrum_are_read_in_its_order(tmp_path):
         assert "aGrUM" in graph.warnings[0]
 
 
+def test_agrums_potentials_have_their_lowest_variable_fastest(tmp_path):
+    graph = read(tmp_path, "a.uai", "MARKOV\n2 # nbr Nodes\n2 3\n1 # nbr Factors\n2 0 1\n6 1 2 3 4 5 6")
+    assert joint(graph).tolist() == [[1, 3, 5], [2, 4, 6]]
+
+
 def test_bayes_rows_that_do_not_sum_to_one_are_potentials(tmp_path):
     graph = read(tmp_path, "a.uai", UAI.replace("2 0.3 0.7", "2 3 7"))
     assert not any(tables.children for tables in graph.table_sets)
