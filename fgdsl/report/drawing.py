@@ -1,10 +1,11 @@
 """The factor graph as Graphviz DOT, with plates in place of repeated nodes."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import redirect_stderr
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, field
-from io import StringIO
+from pathlib import Path
 
 import numpy as np
 
@@ -59,9 +60,22 @@ def picture(graph: Graph, kind: str) -> bytes:
     check_limit("nodes to lay out", len(drawing), _MOST_NODES, hint="write a .dot file instead")
     if kind == "png":
         drawing.graph_attr.update(dpi="144", size="60,60")  # at most this many inches
-    with redirect_stderr(StringIO()):  # pygraphviz prints that a large layout may be slow
+    with _hushed():
         drawn: bytes = drawing.draw(format=kind, prog="dot")
     return drawn
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """pygraphviz prints advice on large graphs, and its bundled Fontconfig complains about newer systems' settings."""
+    kept = os.dup(2)
+    with Path(os.devnull).open("w") as nowhere, redirect_stderr(nowhere):
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept, 2)
+            os.close(kept)
 
 
 def dot(graph: Graph) -> str:
@@ -106,6 +120,8 @@ def _factor_node(graph: Graph, group: FactorGroup, factor: int, unrolled: bool) 
     else:
         name = _family_name(tables, ends[:split], ends[split:])
     plate = max((end.plate for end in ends), key=len, default=())
+    if len(group.scopes) == 1:
+        plate = tuple(name for name in plate if name == schema.sequence)
     return _FactorNode(name, tuple(ends[:split]), tuple(ends[split:]), plate, group.table_set)
 
 
@@ -144,15 +160,15 @@ def _factor_style(node: _FactorNode, number: int, named: bool) -> str:
     if not named:
         return f'shape=square, label="", width=0.12, fillcolor="#334155", tooltip={_quoted(node.name)}'
     name = node.name if len(node.name) <= 60 else node.name[:59] + "…"
-    label = _quoted(name + f"  × {count(number)}" * (number > 1))
+    label = _quoted(name + f"  ({count(number)} in all)" * (number > 1))
     return f'shape=box, label={label}, fontsize=10, height=0.26, fillcolor="#334155", fontcolor="white"'
 
 
 def _edges(factor: _FactorNode, ids: dict[object, str]) -> Iterator[str]:
-    """Only a conditional table's children get arrowheads."""
+    """Only a conditional table's children get arrowheads. Potentials sit above their variables."""
     for ends, arrow in ((factor.parents, "none"), (factor.children, "normal")):
         for end, number in Counter(ends).items():
-            tail, head = (end, factor) if arrow == "none" else (factor, end)
+            tail, head = (end, factor) if factor.children and arrow == "none" else (factor, end)
             repeats = f', label=" × {number}"' if number > 1 else ""
             yield f"{ids[tail]} -> {ids[head]} [arrowhead={arrow}{repeats}]"
 

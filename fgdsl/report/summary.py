@@ -58,18 +58,19 @@ def fit(outcome: Outcome) -> Facts:
 
 def comparison(outcome: Outcome) -> Listing:
     candidates = outcome.comparison
-    varied = [name for name in candidates[0].constants if len({str(c.constants[name]) for c in candidates}) > 1]
     rows, criteria = [], {}
     for place, candidate in enumerate(candidates):
         training = candidate.training
-        name = assignment({name: candidate.constants[name] for name in varied or candidate.constants})
+        name = assignment(candidate.constants)
         likelihood = approximate(decimal(training.score.log_likelihood), training.score.exact)
         numbers = [likelihood, count(training.free_parameters), decimal(training.aic), decimal(training.bic)]
         rows.append([name if training.converged else f"{name} (not converged)", *numbers])
         if training.bic is not None:
             criteria[place] = training.bic
-    best = min(criteria, key=criteria.__getitem__, default=None)
-    note = "" if best is None else f"{rows[best][0]} has the lowest BIC, and is the fit reported here"
+    best, note = None, "not every fit has an exact likelihood, so the one reported here is an approximate choice"
+    if len(criteria) == len(candidates):
+        best = min(criteria, key=criteria.__getitem__)
+        note = f"{rows[best][0]} has the lowest BIC, and is the fit reported here"
     return Listing("", ["", "log-likelihood", "parameters", "AIC", "BIC"], rows, note, numeric=True, marked=best)
 
 

@@ -6,15 +6,14 @@ from itertools import islice
 
 import numpy as np
 
-from fgdsl.arrays import Floats, number_rows
+from fgdsl.arrays import Floats
 from fgdsl.model.families import Formula
 from fgdsl.model.limits import SHOWN_CELLS
 from fgdsl.report.blocks import Block, Grid, Remark, Room
+from fgdsl.report.frequent import frequent_rows
 from fgdsl.report.labelled import Codes, Labelled, block
 from fgdsl.report.wording import clauses, count, plural, precise, probability
 from fgdsl.results import Estimate, Outcome, Table
-
-_SAMPLE = 200_000  # rows or steps looked at to find a large table's frequent rows
 
 
 def table_blocks(outcome: Outcome, room: Room, fixed: bool) -> list[Block]:
@@ -31,7 +30,7 @@ def table_blocks(outcome: Outcome, room: Room, fixed: bool) -> list[Block]:
     for members in _profiles(outcome, tables, room):
         blocks.append(_profile([left.pop(place) for place in members]))
     for place in list(left)[: room.tables]:
-        blocks.append(table_block(left.pop(place), room, _frequent_rows(outcome, *place, room.rows)))
+        blocks.append(table_block(left.pop(place), room, frequent_rows(outcome, *place, room.rows)))
     if unshown := sum(graph.table_sets[number].count for number in sets) - len(tables) + len(left):
         blocks.append(Remark(f"… and {plural(unshown, 'more table')}; --json and -o hold them all"))
     return blocks
@@ -110,30 +109,6 @@ def _noisy_or(table: Table, strengths: Floats, note: str, room: Room) -> Block:
     causes = [*table.variables[:-1], "(leak)"]
     array = Labelled(["cause"], [causes], 0, values.__getitem__, table.errors)
     return block(array, table.name, clauses("noisy-OR strengths", note), room)
-
-
-def _frequent_rows(outcome: Outcome, number: int, table: int, wanted: int) -> list[Codes]:
-    """A long table's rows that the data uses most, where its parents are all in the data."""
-    graph, data, tables = outcome.graph, outcome.data, outcome.graph.table_sets[number]
-    axes = len(tables.shape) - (tables.children or 1)
-    if data is None or math.prod(tables.shape[:axes]) <= wanted:
-        return []
-    group = next(group for group in graph.uses[number] if group.first_use(table) is not None)
-    scope, times = group.scopes[group.first_use(table)][:axes].tolist(), group.times[:axes]
-    variables = [graph.schema.variable_of(instance) for instance in scope]
-    if any(variable.name not in data.codes for variable in variables) or len({time is None for time in times}) > 1:
-        return []
-    offsets = np.array([time.offset if time else 0 for time in times])
-    offsets -= offsets.min()
-    columns = [data.codes[v.name][instance - v.first] for v, instance in zip(variables, scope, strict=True)]
-    starts = np.arange(data.cases + 1) if data.starts is None or times[0] is None else data.starts
-    steps = starts[:-1] if times[0] and times[0].absolute else np.arange(min(starts[-1], _SAMPLE))
-    cases = np.searchsorted(starts, steps, "right") - 1
-    inside = steps + offsets.max() < starts[cases + 1]
-    rows = np.array([column[steps[inside] + offset] for column, offset in zip(columns, offsets, strict=True)])
-    examples, places = number_rows(rows, rows.shape[1])
-    weights = np.bincount(places, data.weights[cases[inside]] * (rows >= 0).all(0))
-    return [tuple(rows[:, examples[row]].tolist()) for row in np.argsort(-weights)[:wanted] if weights[row]]
 
 
 def _single_params(estimates: list[Estimate]) -> Grid:
