@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,6 +33,8 @@ def answer_blocks(result: QueryResult, room: Room) -> list[Block]:
 
 def _distributions(answers: list[Distribution], title: str, note: str, room: Room) -> list[Block]:
     if len(answers) == 1 and answers[0].variables:
+        if answers[0].conditions:  # a table that was asked for deserves more room than one that was not
+            room = replace(room, rows=4 * room.rows, columns=2 * room.columns)
         return [block(_labelled(answers[0]), title, note, room)]
     if all(len(answer.variables) <= 1 and not answer.conditions for answer in answers):
         if len(answers) > room.lines:
@@ -68,8 +71,9 @@ def _side_by_side(answers: list[Distribution], title: str, note: str, room: Room
         keys = [[name, str(label)] for name, axis in zip(names, labels, strict=True) for label in axis]
         values = np.concatenate([np.ravel(answer.values) for answer in answers])[:, None]
         return Grid(title, ["", ""], keys, "", [""], values, None, note, precise, bars=True)
-    rows = [[name, largest(_labelled(answer), (), room.labels)] for name, answer in zip(names, answers, strict=True)]
-    abridged = f"at most {room.labels} labels each, most probable first" * (max(map(len, labels)) > room.labels)
+    most = room.labels if max(map(len, labels)) > 2 * room.labels else 2 * room.labels
+    rows = [[name, largest(_labelled(answer), (), most)] for name, answer in zip(names, answers, strict=True)]
+    abridged = f"the {most} most probable labels of each" * (max(map(len, labels)) > most)
     return Listing(title, [], rows, clauses(note, abridged))
 
 

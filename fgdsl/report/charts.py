@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from fgdsl.report.markup import element
+from fgdsl.report.summary import climbs_exactly
 from fgdsl.report.wording import approximate, decimal
 from fgdsl.results import Outcome
 
@@ -19,7 +20,7 @@ _MOST_DOTS = 60
 def fit_charts(outcome: Outcome) -> list[Element]:
     if not (training := outcome.training):
         return []
-    is_exact = outcome.plan.inference == "exact" and outcome.plan.method in ("gradient", "em")
+    is_exact = climbs_exactly(outcome.plan)
     climb = approximate("Objective while fitting", is_exact)
     starts = approximate("Where each start ended or was stopped", is_exact)
     return [

@@ -51,9 +51,16 @@ def fit(outcome: Outcome) -> Facts:
         entries += _statistics(outcome.statistics)
         if outcome.plan.method not in ("none", "count"):
             entries.append(("Search", _search(training)))
+            if not climbs_exactly(outcome.plan):
+                entries.append(("Estimates", "approximate: they need not be the maximum-likelihood values"))
     if outcome.test:
         entries.append(("Held out", _likelihood(outcome.test, unit)))
     return Facts(entries)
+
+
+def climbs_exactly(plan: Plan) -> bool:
+    """Whether the search follows the likelihood itself, and not a stand-in for it."""
+    return plan.inference == "exact" and plan.method in ("count", "gradient", "em")
 
 
 def comparison(outcome: Outcome) -> Listing:

@@ -9,12 +9,14 @@ from rich.text import Text
 
 from fgdsl.errors import printable
 from fgdsl.report.blocks import Block, Document, Facts, Grid, Listing, Remark, Room
+from fgdsl.report.wording import clauses
 
 ROOM = Room(tables=12, rows=12, columns=10, lines=100, labels=5)
 
 _INDENT = 2
 _GAP = 2
 _BAR = 24
+_LONG_NAME = 16  # a longer one would stretch its column
 _ASCII = str.maketrans(
     {"±": "+-", "…": "...", "×": "x", "²": "2", "–": "-", "“": '"', "”": '"', "█": "#", "─": "-"}
     | dict.fromkeys("▏▎▍▌▋▊▉", "")
@@ -61,8 +63,9 @@ class _Layout:
                 tables = [self._listing(block)] if isinstance(block, Listing) else self._grid(block)
                 for place, table in enumerate(tables):
                     yield Padding(table, (min(place, 1), 0, 0, _INDENT * bool(block.title)), expand=False)
-                if block.note:
-                    yield Padding.indent(self.text(block.note, "dim"), _INDENT * bool(block.title))
+                across = block.column_variable if isinstance(block, Grid) else ""
+                if note := clauses(f"columns: {across}" * (len(across) > _LONG_NAME), block.note):
+                    yield Padding.indent(self.text(note, "dim"), _INDENT * bool(block.title))
 
     def _table(self, heads: Sequence[Text], rows: Sequence[Sequence[Text]], numbers: range = range(0)) -> Table:
         """Rich narrows the widest columns until the table fits; `fold` keeps it from cutting text off."""
@@ -97,7 +100,7 @@ class _Layout:
             chunks[-1].append(column)
         spare = min(room - sum(map(_width, chunks[-1])), _BAR)
         if grid.bars and spare > 0:
-            chunks[-1].append([Text(), *(self._bar(grid.cell(row, -1)[2], spare) for row in rows)])
+            chunks[-1].append([self.text(grid.columns[-1]), *(self._bar(grid.cell(row, -1)[2], spare) for row in rows)])
         tables = []
         for chunk in chunks:
             heads, *cells = zip(*keys, *chunk, strict=True)
@@ -106,7 +109,7 @@ class _Layout:
 
     def _numbers(self, grid: Grid, column: int) -> list[Text]:
         """A column's head, then its cells with their values aligned."""
-        named = grid.column_variable and not column
+        named = 0 < len(grid.column_variable) <= _LONG_NAME and not column
         head = self.text(f"{grid.column_variable} = {grid.columns[column]}" if named else grid.columns[column])
         cells = [grid.cell(row, column) for row in range(len(grid.keys))]
         errors = [self.text(f" {error}" if error else "", "dim") for _, error, _ in cells]
