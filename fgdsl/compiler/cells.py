@@ -10,11 +10,12 @@ from fgdsl.compiler.evaluate import evaluate
 from fgdsl.compiler.faults import shape_text
 from fgdsl.compiler.formula import CellFormula
 from fgdsl.compiler.loops import loop_width, unravel
-from fgdsl.compiler.operators import not_a_number
+from fgdsl.compiler.operators import numeric
 from fgdsl.compiler.sharing import Tables
 from fgdsl.compiler.sites import BATCH
-from fgdsl.compiler.values import Affine, Block, Labels, Value
+from fgdsl.compiler.values import Batch, Block
 from fgdsl.errors import Error
+from fgdsl.syntax.tree import is_call
 
 _CHECKED_CELLS = 2**22  # of a formula that is not expanded; beyond this, a seeded sample of rows is checked
 
@@ -23,13 +24,10 @@ def distinct_tables(formula: CellFormula) -> int:
     return len(formula.rows) if formula.varying else 1
 
 
-def without_cells(formula: CellFormula, tables: Ints | None = None) -> Value:
+def without_cells(formula: CellFormula, tables: Ints | None = None) -> Batch:
     """A value that mentions no variable, for these tables or all."""
     context = formula.context(np.arange(distinct_tables(formula)) if tables is None else tables)
-    value = evaluate(formula.node, context)
-    if isinstance(value, Labels | Affine) or (isinstance(value, Block) and value.domain):
-        raise not_a_number(value, formula.node, context)
-    return value
+    return numeric(evaluate(formula.node, context), formula.node, context)
 
 
 def fitted_to(block: Block, formula: CellFormula, broadcast: bool) -> Floats:
@@ -81,6 +79,7 @@ def empty_row(formula: CellFormula, codes: list[int], table: int) -> Error:
 
 def check_shared(formula: CellFormula, tables: Tables) -> None:
     """The value must come out the same at every use in its statement."""
+    is_noisy_or = is_call(formula.part.statement.value, "noisy_or")
     for use in tables.uses if formula.names else ():
         if use.part.statement is not formula.part.statement:
             continue
@@ -90,7 +89,7 @@ def check_shared(formula: CellFormula, tables: Tables) -> None:
         examples, _ = number_rows([use.tables, *(use.part.codes[i][use.rows] for i in other.varying)], len(use.rows))
         if use.part is formula.part and len(examples) == len(formula.rows):
             continue
-        codes = _sample(formula, len(examples)) if formula.has_variables or learned(formula) else []
+        codes = _sample(formula, len(examples)) if formula.is_cellwise and not is_noisy_or else []
         size = codes[0].size if codes else min(math.prod(map(len, formula.domains)), BATCH)
         for batch in _batches(len(examples), _room(formula) // size):
             chosen = examples[batch]
@@ -102,12 +101,6 @@ def check_shared(formula: CellFormula, tables: Tables) -> None:
                 hint = f"give each its own table, with a subscript in the name: [{', '.join(other.varying)}]"
                 message = f"the table {name} is shared, but this comes out differently for its uses"
                 raise formula.scope.source.error(formula.node, message, hint)
-
-
-def learned(formula: CellFormula) -> frozenset[str]:
-    """The params in a formula that are still to be learned."""
-    params = formula.scope.params
-    return frozenset(name for name in formula.names if (param := params.get(name)) and param.is_free)
 
 
 def _probe(formula: CellFormula, tables: Ints, codes: list[Ints]) -> Floats:

@@ -15,7 +15,7 @@ from fgdsl.compiler.lists import constant_of
 from fgdsl.compiler.options import label_option, options_of, whole_option
 from fgdsl.compiler.scope import Context, Scope, is_bare
 from fgdsl.compiler.stored import named_array
-from fgdsl.compiler.values import EXACT, Block, Domain, as_label, constant_value
+from fgdsl.compiler.values import EXACT, Batch, Block, Domain, Labels, as_label, constant_value
 from fgdsl.errors import Error, check_limit, did_you_mean
 from fgdsl.model import limits
 from fgdsl.model.variables import Alphabet, Index, Label, Role, Variable
@@ -59,13 +59,16 @@ class Declarations:
                 if earlier is not name:
                     line = self.source.line_of(earlier.start)
                     self.faults.add(self.source.error(name, f"{name.name} is already declared, on line {line}"))
+        self._check_overrides(statements)
+        self.faults.raise_any()
+
+    def _check_overrides(self, statements: list[Statement]) -> None:
         constants = [statement.names[0].name for statement in statements if statement.keyword == "const"]
         for name in self.overrides.keys() - set(constants):
             known = f"it has {listing(constants, len(constants))}" if constants else f"declare it: const {name} = ..."
             self.faults.add(
                 Error(f"the model has no constant {name} to set", hint=did_you_mean(name, constants) or known)
             )
-        self.faults.raise_any()
 
     def _ordered(self, statements: list[Statement]) -> list[Statement]:
         """Each after those that it uses."""
@@ -106,8 +109,8 @@ class Declarations:
             constant = _override(name, self.overrides[name])
         else:
             constant = constant_of(named_array(node, name, self.scope) or evaluate(node, Context(self.scope)))
-        value = constant_value(constant)
-        if isinstance(constant, float | np.ndarray) and np.isinf(getattr(value, "values", value)).any():
+        value: Batch = constant_value(constant)
+        if not isinstance(value, Labels) and np.isinf(value.values if isinstance(value, Block) else value).any():
             message = f"{name} is infinite, or over the limit of 1.8e308 for a number"
             raise self.source.error(node, message, "look for a division by zero or a huge power")
         self.constants[name], self.scope.constants[name] = constant, value

@@ -59,7 +59,7 @@ class _Links:
         self.count, sources, ends = nodes.count, [], []
         for factors in unroll(graph.groups, children, nodes, [nodes.length] * len(children)):
             numbers = np.arange(self.count, self.count + len(factors.nodes))
-            entering = factors.nodes[:, -factors.children :] if graph.is_directed else factors.nodes
+            entering = factors.child_nodes if graph.is_directed else factors.nodes
             sources += [entering.ravel(), np.repeat(numbers, factors.nodes.shape[1])]
             ends += [np.repeat(numbers, entering.shape[1]), factors.nodes.ravel()]
             self.count += len(numbers)

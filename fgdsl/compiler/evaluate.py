@@ -8,7 +8,7 @@ import numpy as np
 from fgdsl.compiler.faults import NeedsLabels, plural
 from fgdsl.compiler.lists import keyed, listed
 from fgdsl.compiler.loops import Loop, open_loop
-from fgdsl.compiler.operators import combine, defined, not_a_number, number
+from fgdsl.compiler.operators import combine, defined, number, numeric
 from fgdsl.compiler.scope import Context, is_bare
 from fgdsl.compiler.stored import stored_array
 from fgdsl.compiler.values import Affine, Batch, Block, Domain, Labels, Value, label_at, label_value
@@ -172,7 +172,7 @@ def _call(node: Call, context: Context) -> Value:
     if any(isinstance(argument, Option) for argument in node.arguments):
         raise context.error(node, f"{name} takes no named arguments", "equality is ==")
     if name in _FOLDS:
-        parts = [_fold(name, argument, context) for argument in node.arguments]
+        parts: list[Batch] = [_fold(name, argument, context) for argument in node.arguments]
         if name == "sum":
             return reduce(lambda a, b: combine("+", a, b, (node, node), context), parts)
         return reduce(_FOLDS[name][0], parts)
@@ -211,9 +211,9 @@ def _fold(name: str, node: Node, context: Context) -> Value:
     if isinstance(value, Affine) and name == "sum":
         return _summed(value, loop, node) if loop else value
     if isinstance(value, Block) and not loop:
-        if value.domain:
-            raise not_a_number(value, node, context)
-        cells = number(value.values, node, context).reshape(*value.batch, math.prod(value.shape))
+        cells = number(numeric(value, node, context).values, node, context).reshape(
+            *value.batch, math.prod(value.shape)
+        )
         return defined(function.reduce(cells, -1, initial=neutral), node, context, context.active)
     value = number(value, loop.body if loop else node, context)
     if loop:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from fgdsl.arrays import Floats, log, log_sum_exp
-from fgdsl.compiler.cells import check_cells, check_shared, distinct_tables, expanded, fitted_to, learned, without_cells
+from fgdsl.compiler.cells import check_cells, check_shared, distinct_tables, expanded, fitted_to, without_cells
 from fgdsl.compiler.evaluate import unknown_function
 from fgdsl.compiler.faults import NeedsLabels
 from fgdsl.compiler.formula import CellFormula
@@ -98,7 +98,7 @@ class _Definition:
             return stored
         if stored is not None:
             return self._checked_values(stored, formula, True)
-        if params := learned(formula):
+        if params := formula.learned:
             if self.options:
                 hint = f"give it to the params instead, as in `param {min(params)} with l2 = 1, init = 0`"
                 raise self.scope.source.error(self.statement.options[0], "a formula with params takes no options", hint)
@@ -127,7 +127,7 @@ class _Definition:
 
     def _array(self, formula: CellFormula, broadcast: bool) -> Floats | None:
         """None for a formula that gives one cell at a time."""
-        if formula.has_variables:
+        if formula.is_cellwise:
             return None
         value = without_cells(formula)
         if not isinstance(value, Block):
@@ -168,7 +168,7 @@ class _Definition:
 
     def _option(self, key: str) -> tuple[Floats, CellFormula]:
         formula = self._formula(self.options[key], False)
-        if learned(formula):
+        if formula.learned:
             raise self.scope.source.error(formula.node, f"{key} cannot use a param that is still to be learned")
         stored = self._stored(formula.node)
         if isinstance(stored, Sparse):
@@ -194,7 +194,8 @@ class _Definition:
             return None
         formula = self._formula(self.options["prior"], False)
         is_stored = archive_of(formula.node, self.scope)
-        if not (is_stored or formula.has_variables or formula.varying or isinstance(without_cells(formula), Block)):
+        by_cell = is_stored or formula.has_variables or formula.varying or formula.learned
+        if not by_cell and not isinstance(without_cells(formula), Block):
             return amount_option(formula.node, "prior", self.scope)
         return self._option("prior")[0]
 

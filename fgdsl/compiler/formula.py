@@ -1,22 +1,23 @@
 """A factor's formula, evaluated at any cells of its tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from fgdsl.arrays import Ints
 from fgdsl.compiler.evaluate import evaluate
+from fgdsl.compiler.faults import listing
 from fgdsl.compiler.instances import Part, terms_of
 from fgdsl.compiler.loops import has_star
-from fgdsl.compiler.operators import combine, misplaced_param, not_a_number, number
+from fgdsl.compiler.operators import combine, number, numeric
 from fgdsl.compiler.scope import Context, Scope, names_in
 from fgdsl.compiler.sites import sites_of
-from fgdsl.compiler.values import Affine, Batch, Block, Domain, Labels, Value
+from fgdsl.compiler.values import Affine, Batch, Block, Domain, Value
 from fgdsl.errors import Error
 from fgdsl.model.families import Linear
-from fgdsl.syntax.tree import Call, Name, Node, Operation, is_call, is_mark, walk
+from fgdsl.syntax.tree import Braces, Call, Items, Name, Node, Numbers, Operation, is_call, is_mark, walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +44,7 @@ class CellFormula:
         if isinstance(scale, Block):
             hint = "write either the whole table as a list, or a formula for one cell"
             raise context.error(self.node, "a formula in variables or params cannot also be a list", hint)
-        if isinstance(scale, Labels | Affine):
-            raise not_a_number(scale, self.node, context)
+        scale = numeric(scale, self.node, context)
         if (bad := (scale < 0) | np.isinf(scale)).any():
             raise self._bad_cell(scale, bad, codes)
         if exponent and (bad := (exponent.base == np.inf) & (scale != 0)).any():
@@ -69,8 +69,18 @@ class CellFormula:
         return {name.name for name, _ in names_in(self.node)}
 
     @cached_property
+    def learned(self) -> frozenset[str]:
+        """The params in it that are still to be learned."""
+        return frozenset(name for name in self.names if (param := self.scope.params.get(name)) and param.is_free)
+
+    @cached_property
     def has_variables(self) -> bool:
         return any(name in self.scope.variables for name in self.names)
+
+    @cached_property
+    def is_cellwise(self) -> bool:
+        """False if it may come to a whole table at once."""
+        return self.has_variables or bool(self.learned) or not any(map(self._is_array, walk(self.node)))
 
     @cached_property
     def free(self) -> bool:
@@ -89,10 +99,9 @@ class CellFormula:
 
     def cell_text(self, codes: Sequence[int], table: int = 0) -> str:
         """`A = no, B = 2`, for the first axes."""
-        scope, sequence = self.part.scopes[self.rows[table]].tolist(), str(self.scope.sequence)
-        axes = zip(self.part.variables, scope, self.part.times, self.domains, codes[:8], strict=False)
-        text = ", ".join(f"{v.instance_name(n, t and t.text(sequence))} = {d.labels[c]}" for v, n, t, d, c in axes)
-        return text + ", ..." * (len(codes) > 8)
+        names = (self.part.axis_name(self.rows[table], axis, self.scope) for axis in range(len(codes)))
+        cell = zip(names, self.domains, codes, strict=False)
+        return listing((f"{name} = {domain.labels[code]}" for name, domain, code in cell), len(codes), 8)
 
     @cached_property
     def _head(self) -> dict[Name, tuple[int, list[str]]]:
@@ -103,6 +112,11 @@ class CellFormula:
                 found[term.variable] = axis, self.scope.mentioned(term.variable)
             axis += width
         return found
+
+    def _is_array(self, node: Node) -> bool:
+        if isinstance(node, Name) and isinstance(constant := self.scope.constants.get(node.name), Block):
+            return len(node.subscripts) < constant.depth
+        return isinstance(node, Numbers | Items | Braces) or is_call(node, "file")
 
     def _axis_in_head(self, name: Name, rebound: frozenset[str]) -> int | None:
         axis, indices = self._head.get(name, (None, ()))
@@ -173,15 +187,12 @@ def _factored(node: Node, context: Context) -> tuple[Value, Affine | None]:
         power = evaluate(node.arguments[0], context)
         return np.float64(1), power if isinstance(power, Affine) else Affine(number(power, node.arguments[0], context))
     if not isinstance(node, Operation) or not set(node.operators) <= {"*", "/"}:
-        value = evaluate(node, context)
-        if isinstance(value, Affine):
-            raise misplaced_param(node, context)
-        return value, None
+        return numeric(evaluate(node, context), node, context), None
     scale, exponent = _factored(node.operands[0], context)
     for operator, operand in zip(node.operators, node.operands[1:], strict=True):
         # What a mask has already made 0 may be undefined further right, as in (A > 0) * exp(w * log(A)).
         masked = isinstance(scale, np.ndarray) and is_call(operand, "exp")
-        other, power = _factored(operand, replace(context, active=context.active & (scale != 0)) if masked else context)
+        other, power = _factored(operand, context.only(scale != 0) if masked else context)
         nodes = (node.operands[0], operand)
         scale = combine(operator, scale, other, nodes, context)
         if power:

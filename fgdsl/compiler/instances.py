@@ -8,14 +8,16 @@ import numpy as np
 
 from fgdsl.arrays import Bools, Ints, number_rows
 from fgdsl.compiler.evaluate import holds
+from fgdsl.compiler.faults import Faults
 from fgdsl.compiler.loops import axis_names, has_star, loop_width
 from fgdsl.compiler.scope import Context, Scope
 from fgdsl.compiler.sites import Codes, Sites, Spread, batch_context, candidates, kept, sites_of, spread
+from fgdsl.compiler.values import Block, Value, label_value
 from fgdsl.errors import Error, check_limit
 from fgdsl.model.graph import Time
 from fgdsl.model.limits import check_memory
 from fgdsl.model.variables import Variable
-from fgdsl.syntax.tree import Each, Head, Mark, Name, Node, Operation, Statement, Term, walk
+from fgdsl.syntax.tree import Atom, Each, Head, Mark, Name, Node, Operation, Statement, Term, walk
 
 _MOST_GROUPS = 10**5
 
@@ -29,13 +31,24 @@ class When:
     codes: Mapping[str, int]  # the other indices that the conditions mention
 
     def __call__(self, steps: Ints) -> Bools:
-        bound = {index: self.scope.indices[index].value(np.int64(code)) for index, code in self.codes.items()}
-        context = Context(self.scope, {**bound, str(self.scope.sequence): steps.astype(np.float64)}, steps.ndim)
+        context = Context(self.scope, {**self._bound(), str(self.scope.sequence): steps.astype(np.float64)}, steps.ndim)
         passed = steps >= 1
         with np.errstate(all="ignore"):
             for condition in self.conditions:
                 passed = passed & holds(condition, context.only(passed))
         return passed
+
+    def numbers(self) -> list[float]:
+        """The sizes of the numbers in the conditions, which tell how far on they may still change."""
+        known, values = {**self.scope.constants, **self._bound()}, list[Value]()
+        for node in walk(*self.conditions):
+            if isinstance(node, Atom | Name):
+                values.append(label_value(node.value) if isinstance(node, Atom) else known.get(node.name))
+        arrays = (value.values if isinstance(value, Block) else value for value in values)
+        return [float(np.abs(array).max(initial=0)) for array in arrays if isinstance(array, np.ndarray | float)]
+
+    def _bound(self) -> dict[str, Value]:
+        return {index: self.scope.indices[index].value(np.int64(code)) for index, code in self.codes.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +63,12 @@ class Part:
     scopes: Ints  # [instance, axis]
     codes: Codes
     when: When | None
+
+    def axis_name(self, row: int, axis: int, scope: Scope) -> str:
+        time = self.times[axis]
+        return self.variables[axis].instance_name(
+            int(self.scopes[row, axis]), time.text(str(scope.sequence)) if time else None
+        )
 
 
 class _Kind(NamedTuple):
@@ -170,7 +189,7 @@ class _Expansion:
             raise self.scope.source.error(self.head, "in some instance, this factor's loop finds no variable", hint)
         children, variables = 0 if self.head.name else targets, tuple(sites.variable for sites in axes)
         for term in self.head.targets if children else ():
-            if (child := self.scope.variables[_name_of(term).name]).role == "given":
+            if (child := self.scope.variables[variable_in(term).name]).role == "given":
                 hint = f"a given variable is not modelled: remove this factor, or declare {child.name} `observed`"
                 raise self.scope.source.error(term, f"{child.name} is given, so it cannot be a child", hint)
         return Part(self.statement, kind.widths, variables, times, children, scopes, codes, self._when(kind, times))
@@ -204,7 +223,8 @@ def out_of_range(node: Name, scope: Scope) -> Error:
     return scope.source.error(node, f"there is no {scope.source.quote(node)}: it is out of range", "; ".join(ranges))
 
 
-def _name_of(term: Term) -> Name:
+def variable_in(term: Term) -> Name:
+    """For any term but `*`."""
     name = term.variable.body if isinstance(term.variable, Each) else term.variable
     assert isinstance(name, Name)
     return name
@@ -218,12 +238,8 @@ def _check_head(statement: Statement, head: Head, scope: Scope) -> None:
         if term.do or term.value or isinstance(term.variable, Mark):
             hint = "`do`, `=` and `*` belong in queries; fix some rows with a keyed value"
             raise scope.source.error(term, "a factor lists only variables", hint)
-    unknown = []
-    for name in map(_name_of, terms):
-        try:
-            scope.variable(name)
-        except Error as error:
-            unknown.append(error)
-    if unknown:
-        reported = [d for error in unknown if type(error) is Error for d in error.diagnostics]
-        raise Error.of(reported) if reported else unknown[0]
+    faults = Faults()
+    for term in terms:
+        with faults:
+            scope.variable(variable_in(term))
+    faults.raise_any()

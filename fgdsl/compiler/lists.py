@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from fgdsl.compiler.faults import plural, shape_text
-from fgdsl.compiler.operators import not_a_number
+from fgdsl.compiler.operators import numeric
 from fgdsl.compiler.scope import Context
-from fgdsl.compiler.values import Affine, Block, Domain, Labels, Value, as_label, constant_value
+from fgdsl.compiler.values import Batch, Block, Domain, Labels, Value, as_label, constant_value
 from fgdsl.errors import check_limit
 from fgdsl.model.limits import check_dense
 from fgdsl.model.variables import Label
@@ -41,7 +41,7 @@ def listed(node: Items, context: Context, evaluate: Evaluate) -> Block:
     check_dense("this list", math.prod(batch + shape) * len(blocks), context.scope.source.span(node))
     result = np.empty((*batch, len(blocks), *shape))
     for place, block in enumerate(blocks):
-        result[(..., place, *[slice(None)] * len(shape))] = block.values
+        np.moveaxis(result, len(batch), 0)[place] = block.values
     return Block(result, len(shape) + 1)
 
 
@@ -108,9 +108,8 @@ def _slice(key: Atom | Mark, axis: Domain, context: Context) -> slice:
 
 
 def _block(value: Value, node: Node, depth: int, context: Context) -> Block:
-    if isinstance(value, Affine) or _is_text(value):
-        raise not_a_number(value, node, context)
-    return value if isinstance(value, Block) else Block(np.reshape(value, np.shape(value) + (1,) * depth), depth)
+    found = numeric(value, node, context)
+    return found if isinstance(found, Block) else Block(found.reshape(found.shape + (1,) * depth), depth)
 
 
 def _shape(value: Value) -> tuple[int, ...]:
@@ -129,7 +128,7 @@ def _texts(node: Items, values: list[Value], context: Context) -> Block:
     return found
 
 
-def constant_of(value: Value) -> Label | np.ndarray:
+def constant_of(value: Batch) -> Label | np.ndarray:
     """A value without a batch, in the form of `Schema.constants`."""
     if isinstance(value, Labels):
         return value.domain.labels[value.codes]

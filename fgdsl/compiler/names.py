@@ -54,15 +54,15 @@ class HeadNames(_Names):
 
     def name(self, table: int) -> str:
         part, first, texts = self.part, 0, []
-        scope = part.scopes[self.rows[table]].tolist()
+        row = self.rows[table]
         for term, width in zip(terms_of(part.statement), part.widths, strict=True):
             node = term.variable
             if isinstance(node, Each) and not self.scope.mentioned(node):
                 texts.append([one_line(self.scope.source.text[node.start : node.end], tight=True)])
             elif isinstance(node, Name) and has_star(node):
-                texts.append([self._starred(node, first, scope[first])])
+                texts.append([self._starred(node, first, int(part.scopes[row, first]))])
             else:
-                texts.append([self._plain(axis, scope[axis]) for axis in range(first, first + width)])
+                texts.append([part.axis_name(row, axis, self.scope) for axis in range(first, first + width)])
             first += width
         assert part.statement.head
         split = len(part.statement.head.conditions)
@@ -70,10 +70,6 @@ class HeadNames(_Names):
             ", ".join(text for term in side for text in term) for side in (texts[:split], texts[split:])
         )
         return f"P({children} | {parents})" if parents else f"P({children})"
-
-    def _plain(self, axis: int, instance: int) -> str:
-        time = self.part.times[axis]
-        return self.part.variables[axis].instance_name(instance, time and time.text(str(self.scope.sequence)))
 
     def _starred(self, node: Name, axis: int, instance: int) -> str:
         variable, time = self.part.variables[axis], self.part.times[axis]

@@ -29,6 +29,13 @@ def number(value: Value, node: Node, context: Context) -> Batch:
     return value
 
 
+def numeric(value: Value, node: Node, context: Context) -> Batch:
+    """A number or a Block of numbers."""
+    if isinstance(value, Labels | Affine) or (isinstance(value, Block) and value.domain):
+        raise not_a_number(value, node, context)
+    return value
+
+
 def not_a_number(value: Value, node: Node, context: Context) -> Error:
     if isinstance(value, Affine):
         return misplaced_param(node, context)
@@ -48,9 +55,7 @@ def combine(operator: str, left: Value, right: Value, nodes: tuple[Node, Node], 
         return _affine(operator, left, right, nodes, context)
     if operator in _COMPARISONS and (isinstance(left, Labels) or isinstance(right, Labels)):
         return _compare_labels(operator, left, right, nodes, context)
-    for value, node in zip((left, right), nodes, strict=True):
-        if isinstance(value, Labels) or (isinstance(value, Block) and value.domain):
-            raise not_a_number(value, node, context)
+    left, right = numeric(left, nodes[0], context), numeric(right, nodes[1], context)
     whole = Node(nodes[0].start, nodes[1].end)
     if not isinstance(left, Block) and not isinstance(right, Block):
         return _numbers(operator, left, right, whole, context, context.active)
@@ -84,7 +89,7 @@ def _numbers(operator: str, left: Batch, right: Batch, node: Node, context: Cont
 def _with_free(operator: str, left: Batch, right: Batch, node: Node, context: Context) -> Batch:
     """`?` can be switched on and off, and put beside fixed cells."""
     free = np.isnan(left) | np.isnan(right)
-    other = np.where(np.isnan(left), right, left)
+    other: Batch = np.where(np.isnan(left), right, left)
     harmless = (other == 0) | ((other == 1) & (operator == "*"))
     if operator not in ("*", "+") or (free & ~harmless).any():
         raise _misplaced_free(node, context)

@@ -9,11 +9,11 @@ from fgdsl.arrays import Floats
 from fgdsl.compiler.evaluate import evaluate
 from fgdsl.compiler.faults import Faults, NeedsLabels, shape_text
 from fgdsl.compiler.lists import MOST_AXES
-from fgdsl.compiler.operators import not_a_number
+from fgdsl.compiler.operators import numeric
 from fgdsl.compiler.options import amount_option, options_of
 from fgdsl.compiler.scope import Context, KnownParam, Scope
 from fgdsl.compiler.stored import named_array
-from fgdsl.compiler.values import Block, Domain, Labels
+from fgdsl.compiler.values import Block, Domain
 from fgdsl.errors import check_limit
 from fgdsl.model.graph import Param
 from fgdsl.model.limits import check_dense
@@ -80,9 +80,7 @@ def _numbers(node: Node, name: Name, axes: tuple[Domain, ...], scope: Scope, fre
         if isinstance(part, Name) and part.name in scope.mentioned(node):
             bound[part.name] = axis.value(np.arange(len(axis)).reshape(-1, *[1] * (len(axes) - at - 1)))
     context = Context(scope, bound, len(axes), math.prod(shape) if bound else 1, axes=axes, free=free)
-    value = named_array(node, name.name, scope) or evaluate(node, context)
-    if isinstance(value, Labels) or (isinstance(value, Block) and value.domain):
-        raise not_a_number(value, node, context)
+    value = numeric(named_array(node, name.name, scope) or evaluate(node, context), node, context)
     if isinstance(value, Block) and (value.shape != shape or math.prod(value.batch) != 1):
         raise context.error(
             node, f"this value is {shape_text(value.values.shape)}, but {name.name} is {shape_text(shape)}"

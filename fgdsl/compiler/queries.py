@@ -1,11 +1,13 @@
 """Queries: from text to sites and label numbers. They need only the graph."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
+from fgdsl.compiler.asks import MOST_SITES, Asks
 from fgdsl.compiler.dependence import check_given
 from fgdsl.compiler.evaluate import holds
 from fgdsl.compiler.loops import loop_width
@@ -15,16 +17,14 @@ from fgdsl.compiler.scope import Context, Scope
 from fgdsl.compiler.sites import batch_context, candidates, kept, spread
 from fgdsl.compiler.table_queries import tables_named
 from fgdsl.compiler.values import Domain
-from fgdsl.errors import Error, check_limit
+from fgdsl.errors import check_limit
 from fgdsl.model.graph import Graph
 from fgdsl.model.limits import check_memory
-from fgdsl.model.query import Ask, Condition, Query, Site
+from fgdsl.model.query import Condition, Query
 from fgdsl.syntax.layout import one_line
 from fgdsl.syntax.parser import parse_query
 from fgdsl.syntax.source import Source
 from fgdsl.syntax.tree import Each, Statement, Term
-
-_MOST_SITES = 10**7
 
 
 def compile_query(text: str, graph: Graph) -> Query:
@@ -84,7 +84,7 @@ class _Question:
             length = self._length()
             if length is None:
                 return replace(query, tables=tables_named(statement, self.conditions + self.targets, scope, self.graph))
-            check_limit("steps in a query", length * max(self.graph.schema.temporal.sum(), 1), _MOST_SITES, self.span)
+            check_limit("steps in a query", length * max(self.graph.schema.temporal.sum(), 1), MOST_SITES, self.span)
             self.scope = replace(
                 scope, indices={**scope.indices, scope.sequence: Domain(scope.sequence, range(1, length + 1))}
             )
@@ -121,27 +121,16 @@ class _Question:
         return max(last, 1)
 
     def _with_asks(self, query: Query) -> Query:
-        scope = self.scope
+        scope, context = self.scope, Context(self.scope, rank=1)
         varying = [term for term in self.conditions if scope.mentioned(term)]
-        context = Context(scope, rank=1)
-        fixed = [
-            c for term in self.conditions if not scope.mentioned(term) for c in self._resolve(term, context)[0] or ()
-        ]
-        common = self._merged(fixed)
-        evidence = tuple(condition for condition in common.values() if condition.code is not None)
-        tabulated = [condition for condition in common.values() if condition.code is None]
-        asks, fault = [], None
+        common = (self._resolve(term, context)[0] or [] for term in self.conditions if not scope.mentioned(term))
+        asks = Asks(self.graph.schema, scope.source.span(self.head), list(chain(*common)))
         for targets, own in self._instances(varying):
-            try:
-                conditions = self._merged([*tabulated, *own], common)
-                asks += self._asks(targets, conditions, common)
-            except Error as error:
-                fault = error  # like a subscript out of range, this only leaves out one value of a free index
-        if not asks:
-            raise fault or scope.source.error(
-                self.head, "this query has nothing to answer: no variable is left to ask about"
-            )
-        return replace(query, asks=tuple(asks), evidence=evidence)
+            if self.everything:
+                asks.add_remaining(own, query.length or 0, query.argmax)
+            else:
+                asks.add(targets, own)
+        return replace(query, asks=asks.finished(), evidence=asks.evidence)
 
     def _instances(self, varying: list[Term]) -> Iterable[tuple[list[Condition], list[Condition]]]:
         """The targets, and the conditions that vary, for each value of the free indices."""
@@ -149,62 +138,17 @@ class _Question:
         indices, terms = scope.mentioned(*self.terms, where), self.targets + varying
         width = loop_width(scope, *terms)
         sites = width * math.prod(len(scope.indices[index]) for index in indices)
-        check_limit("variables in the answers of a query", sites, _MOST_SITES, self.span)
+        check_limit("variables in the answers of a query", sites, MOST_SITES, self.span)
         check_memory("the answers of a query", 500 * sites, self.span)
         for codes, size in candidates(indices, scope, width, self.statement):
             if where:
                 codes, size = kept(codes, size, holds(where, batch_context(scope, codes, size)))
             context = batch_context(scope, codes, size)
-            resolved = [self._resolve(term, context) for term in terms]
+            resolved = [self._resolve(term, context) for term in terms] if size else []
             for at in range(size):
-                if all(sites[at] is not None for sites in resolved):
-                    found = [sites[at] or [] for sites in resolved]
-                    split = len(self.targets)
-                    yield [c for part in found[:split] for c in part], [c for part in found[split:] for c in part]
+                found = [own for by_instance in resolved if (own := by_instance[at]) is not None]
+                if len(found) == len(terms):
+                    yield list(chain(*found[: len(self.targets)])), list(chain(*found[len(self.targets) :]))
 
     def _resolve(self, term: Term, context: Context) -> list[list[Condition] | None]:
         return resolve(term, self.lists[id(term)], context)
-
-    def _merged(
-        self, conditions: Sequence[Condition], common: dict[Site, Condition] | None = None
-    ) -> dict[Site, Condition]:
-        """Each site once, and none that the evidence in `common` already sets."""
-        merged: dict[Site, Condition] = {}
-        for condition in conditions:
-            earlier = merged.get(condition.site) or (common or {}).get(condition.site, condition)
-            if earlier != condition:
-                is_zero = None not in (earlier.code, condition.code) and earlier.do == condition.do
-                reason = "has two values, which has probability zero" if is_zero else "stands twice in this query"
-                raise self.scope.source.error(self.head, f"{self._name(condition.site)} {reason}")
-            if not common or condition.site not in common or condition.code is None:
-                merged[condition.site] = condition
-        return merged
-
-    def _asks(self, targets: list[Condition], own: dict[Site, Condition], common: dict[Site, Condition]) -> list[Ask]:
-        conditions = tuple(own.values())
-        if self.everything:
-            sites = [site for site in self._all_sites() if site not in own and site not in common]
-            if self.statement.mode == "argmax":
-                return [Ask(tuple(sites), (None,) * len(sites), conditions)] if sites else []
-            return [Ask((site,), (None,), conditions) for site in sites]
-        seen = {condition.site for condition in conditions if condition.code is None}
-        for target in targets:
-            if target.site in seen:
-                raise self.scope.source.error(self.head, f"{self._name(target.site)} stands twice in this query")
-            seen.add(target.site)
-        return [Ask(tuple(t.site for t in targets), tuple(t.code for t in targets), conditions)] if targets else []
-
-    def _all_sites(self) -> list[Site]:
-        schema = self.graph.schema
-        steps = self.scope.indices[schema.sequence].labels if schema.sequence else ()
-        check_limit("variables in the answers of a query", len(schema.owners), _MOST_SITES, self.span)
-        return [
-            Site(instance, int(step))
-            for variable in schema.variables
-            if variable.role != "given"
-            for instance in range(variable.first, variable.first + variable.count)
-            for step in (steps if variable.is_temporal else (0,))
-        ]
-
-    def _name(self, site: Site) -> str:
-        return self.graph.schema.variable_of(site.instance).instance_name(site.instance, site.position)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fgdsl.compiler.evaluate import evaluate
 from fgdsl.compiler.faults import shape_text
-from fgdsl.compiler.instances import out_of_range
+from fgdsl.compiler.instances import out_of_range, variable_in
 from fgdsl.compiler.lists import constant_of
 from fgdsl.compiler.loops import axis_names, has_star
 from fgdsl.compiler.operators import number
@@ -18,15 +18,14 @@ from fgdsl.errors import Error
 from fgdsl.model.query import Condition, Site
 from fgdsl.model.variables import Label
 from fgdsl.syntax.spelling import label_text
-from fgdsl.syntax.tree import Atom, Each, Items, Mark, Name, Node, Numbers, Term, is_mark
+from fgdsl.syntax.tree import Atom, Items, Mark, Name, Node, Numbers, Term, is_mark
 
 _UNSET, _UNOBSERVED = -1, -2
 
 
 def name_of(term: Term) -> Name | None:
     """None for `*`."""
-    node = term.variable.body if isinstance(term.variable, Each) else term.variable
-    return node if isinstance(node, Name) else None
+    return None if isinstance(term.variable, Mark) else variable_in(term)
 
 
 def spelled_out(term: Term, scope: Scope) -> Term:

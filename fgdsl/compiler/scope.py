@@ -1,6 +1,6 @@
 """The names that a model declares, and the setting in which an expression is evaluated."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -51,11 +51,15 @@ class Scope:
         )
 
     def kind(self, name: str) -> str | None:
-        kinds = {"a variable": self.variables, "an index": self.indices, "a constant": self.constants}
-        found = next((kind for kind, names in kinds.items() if name in names), None)
-        if found or name == self.sequence:
-            return found or "the sequence"
-        return "a param" if name in self.params else "an alphabet" if name in self.alphabets else None
+        kinds: dict[str, Container[str | None]] = {
+            "a variable": self.variables,
+            "an index": self.indices,
+            "a constant": self.constants,
+            "the sequence": (self.sequence,),
+            "a param": self.params,
+            "an alphabet": self.alphabets,
+        }
+        return next((kind for kind, names in kinds.items() if name in names), None)
 
     def closed(self, alphabet: str, node: Node) -> Domain:
         domain = self.alphabets[alphabet]

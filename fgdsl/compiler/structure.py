@@ -5,7 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Ints, number_rows
+from fgdsl.arrays import Ints, number_rows
+from fgdsl.compiler.coverage import uncovered
 from fgdsl.compiler.faults import Faults, listing
 from fgdsl.compiler.instances import When
 from fgdsl.compiler.sharing import Tables
@@ -14,8 +15,6 @@ from fgdsl.errors import Error
 from fgdsl.model.graph import FactorGroup
 from fgdsl.model.limits import check_memory
 from fgdsl.model.schema import Schema
-from fgdsl.syntax.spelling import label_text, name_text
-from fgdsl.syntax.tree import Atom, Name, walk
 
 _SMALL = 50_000  # edges that are quicker to search in Python than SciPy is to import
 _TESTED_NODES = 2 * 10**6  # how far conditions on t are followed
@@ -32,7 +31,7 @@ def check_structure(schema: Schema, groups: Sequence[FactorGroup], sets: Sequenc
         for check in (structure.check_duplicates, structure.check_cycles, structure.check_steps):
             with faults:
                 check()
-    for error in structure.uncovered():
+    for error in uncovered(structure.nodes, structure.factors, structure.length):
         faults.add(error)
     return structure.warnings()
 
@@ -49,7 +48,7 @@ class _Structure:
         children = [sets[group.table_set].owner.children for group in groups]
         self.factors = unroll(groups, children, self.nodes, [self.length if n else self.nodes.length for n in children])
         self.conditionals = [factors for factors in self.factors if factors.children]
-        self.child_nodes = np.concatenate([np.zeros(0, np.int64), *(_children(f).ravel() for f in self.conditionals)])
+        self.child_nodes = np.concatenate([np.zeros(0, np.int64), *(f.child_nodes.ravel() for f in self.conditionals)])
 
     def check_repeats(self) -> None:
         for factors in self.factors:
@@ -64,7 +63,7 @@ class _Structure:
         twice = np.flatnonzero(np.bincount(self.child_nodes, minlength=1) > 1)
         for node in twice[:1]:
             owners = sorted(self._parents_of(node), key=lambda pair: self._line(pair[0]))
-            if len(owners) > 1:
+            if len(owners) > 1:  # else it is twice in one factor, which has its own message
                 (first, first_name), (second, second_name) = owners[:2]
                 names = f"{first_name}, on line {self._line(first)}, and {second_name}"
                 hint = "give it one table with all its parents, or separate the instances with `where`"
@@ -100,26 +99,17 @@ class _Structure:
         """An unused sequence would make each case of the data a sequence of nothing."""
         if self.schema.sequence and not self.schema.temporal.any():
             t = self.schema.sequence
-            span = self.schema.variables[0].span
-            raise Error(f"no variable has the sequence {t}", span, f"give one a subscript, as in O[{t}]")
-
-    def uncovered(self) -> list[Error]:
-        nodes = self.nodes
-        bare = (nodes.steps >= 0) & (nodes.steps <= self.length) & ~self.schema.has_role("given")[nodes.instances]
-        for factors in self.factors:
-            bare[_children(factors) if factors.children else factors.nodes] = False
-        found = np.flatnonzero(bare)
-        owners, firsts = np.unique(self.schema.owners[nodes.instances[found]], return_index=True)
-        return [self._no_factor(found[first], bare) for first in firsts[:20]] if len(owners) else []
+            first = self.schema.variables[0]
+            raise Error(f"no variable has the sequence {t}", first.span, f"give one a subscript: {first.name}[{t}]")
 
     def warnings(self) -> list[str]:
         is_child = np.zeros(self.nodes.count, np.bool_)
         is_child[self.child_nodes] = True
         found = []
-        for factors in self.factors if self.conditionals else ():
-            touching = np.flatnonzero(is_child[factors.nodes].any(1)) if not factors.children else []
+        for factors in (factors for factors in self.factors if self.conditionals and not factors.children):
+            touching = np.flatnonzero(is_child[factors.nodes].any(1))
             _, firsts = np.unique(factors.groups[touching], return_index=True)
-            for row in (touching[first] for first in firsts[:_MOST_WARNINGS]):
+            for row in touching[firsts[:_MOST_WARNINGS]]:
                 node = next(node for node in factors.nodes[row] if is_child[node])
                 potential, table = self._factor(factors, row)[1], self._parents_of(node)[0][1]
                 found.append(
@@ -130,55 +120,14 @@ class _Structure:
 
     def _horizon(self) -> int:
         """Past every numbered step and lag, and within reason past the numbers in conditions on t."""
-        named = [0.0]
-        for group in self.groups:
-            if isinstance(when := group.when, When):
-                for node in walk(*when.conditions):
-                    value = node.value if isinstance(node, Atom) else None
-                    if isinstance(node, Name) and node.name in when.codes:
-                        value = when.scope.indices[node.name].labels[when.codes[node.name]]
-                    value = self.schema.constants.get(node.name, value) if isinstance(node, Name) else value
-                    named += [abs(value)] if isinstance(value, int | float) else []
-        tested = 64 + 2 * sum(sorted(named)[-2:]) + max(named) ** 0.5 if len(named) > 1 else 0
-        return 3 * self.reach + 3 + int(min(tested, _TESTED_NODES / max(self.schema.temporal.sum(), 1)))
-
-    def _no_factor(self, node: int, bare: Bools) -> Error:
-        nodes, instance = self.nodes, int(self.nodes.instances[node])
-        variable = self.schema.variable_of(instance)
-        own = (
-            (nodes.steps >= 0)
-            & (nodes.steps <= self.length)
-            & (self.schema.owners[nodes.instances] == self.schema.owners[instance])
-        )
-        missing, step = bare & own, int(nodes.steps[node])
-        every_instance = missing[nodes.steps == step].sum() == variable.count
-        labels = (
-            [name_text(i.name) for i in variable.indices]
-            if every_instance
-            else map(label_text, variable.subscripts(instance))
-        )
-        subscripts, steps = list(labels), missing[nodes.instances == instance][1:]
-        if variable.time_axis is not None:
-            subscripts.insert(variable.time_axis, str(self.schema.sequence) if steps.all() else str(step))
-        written = name_text(variable.name) + (f"[{', '.join(subscripts)}]" if subscripts else "")
-        hint = f"add the line `factor P({written})`" + ", or declare it `given`" * bool(
-            own.sum() == missing.sum() and variable.role == "observed"
-        )
-        name = nodes.name(node)
-        if variable.is_temporal and steps[-1] and not steps[: len(steps) // 2].any():
-            name, hint = (
-                f"the last {variable.name} of a sequence",
-                "let each step depend on earlier ones, not on later ones",
-            )
-        return Error(
-            f"{name} has no factor: it is not the child of a conditional table, and in no potential",
-            variable.span,
-            hint,
-        )
+        tests = [group.when for group in self.groups if isinstance(group.when, When) and group.when.conditions]
+        largest = max((number for when in tests for number in when.numbers()), default=0)
+        tested = min(64 + 4 * largest, _TESTED_NODES / max(self.schema.temporal.sum(), 1)) if tests else 0
+        return 3 * self.reach + 3 + int(tested)
 
     def _parents_of(self, node: int) -> list[tuple[FactorGroup, str]]:
         """A few of the conditional factors that have this child."""
-        rows = [(f, row) for f in self.conditionals for row in np.flatnonzero((_children(f) == node).any(1))[:2]]
+        rows = [(f, row) for f in self.conditionals for row in np.flatnonzero((f.child_nodes == node).any(1))[:2]]
         return [self._factor(factors, row) for factors, row in rows]
 
     def _factor(self, factors: Factors, row: int) -> tuple[FactorGroup, str]:
@@ -192,13 +141,9 @@ class _Structure:
         return group.span.line if group.span else 0
 
 
-def _children(factors: Factors) -> Ints:
-    return factors.nodes[:, -factors.children :]
-
-
 def _edges(factors: Factors) -> Ints:
     """[2, edge]: from each parent to each child."""
-    parents, children = factors.nodes[:, : -factors.children, None], _children(factors)[:, None, :]
+    parents, children = factors.nodes[:, : -factors.children, None], factors.child_nodes[:, None, :]
     check_memory("checking the model's shape", 64 * parents.size * factors.children)
     return np.array([ends.ravel() for ends in np.broadcast_arrays(parents, children)])
 

@@ -18,12 +18,10 @@ def tables_named(
     statement: Statement, terms: Sequence[Term], scope: Scope, graph: Graph
 ) -> tuple[tuple[int, int], ...]:
     """(table set, table) pairs."""
-    names = [name_of(term) for term in terms]
-    plain = all(name and scope.sequence not in starred_axes(name, scope) for name in names)
-    if not plain or not terms or statement.mode == "filter" or any(term.value or term.do for term in terms):
-        raise _no_length(statement, scope)
     assert statement.head
-    if not name_of(statement.head.targets[0]):
+    names = [name_of(term) for term in statement.head.targets[:1] + tuple(terms)]
+    plain = all(name and scope.sequence not in starred_axes(name, scope) for name in names)
+    if not plain or statement.mode == "filter" or any(term.value or term.do for term in terms):
         raise _no_length(statement, scope)
     split = len(statement.head.conditions)
     head = replace(statement.head, conditions=tuple(terms[:split]), targets=tuple(terms[split:]))

@@ -22,6 +22,10 @@ class Factors(NamedTuple):
     groups: Ints  # [factor] -> its group
     tables: Ints  # [factor] -> table of the group's set
 
+    @property
+    def child_nodes(self) -> Ints:
+        return self.nodes[:, -self.children :]
+
 
 @dataclass(frozen=True, eq=False)
 class Nodes:

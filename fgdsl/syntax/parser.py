@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 from typing import Any
 
 from lark import Lark, UnexpectedToken
-from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-import fgdsl.grammar
 from fgdsl.errors import Diagnostic, Error
 from fgdsl.syntax.builder import Builder, Malformed, Token
 from fgdsl.syntax.complaints import stray_character, unexpected
@@ -46,7 +44,7 @@ def parse_query(text: str) -> Statement:
 
 def parse_leniently(source: Source, tokens: list[list[Token]] | None = None) -> tuple[Module, list[Diagnostic]]:
     """The statements that parse, and the faults of the others. `tokens` gets each statement's, comments included."""
-    text, statements, faults = source.text, [], []
+    text, statements, faults = source.text, list[Statement](), list[Diagnostic]()
     at = _skip_blank(text, 0)
     if re.compile(r"[0-9]+\s*(?:[\r\n#]|$)").match(text, at):
         message = "this file starts with a number, as libDAI's .fg files do; fgdsl does not read that format"
@@ -83,7 +81,7 @@ class _Language:
     """The grammar's parser, and its terminals arranged for scanning."""
 
     def __init__(self) -> None:
-        grammar = Path(fgdsl.grammar.__file__).with_name("fg.lark").read_text(encoding="utf-8")
+        grammar = files("fgdsl.grammar").joinpath("fg.lark").read_text(encoding="utf-8")
         self.lark = Lark(
             grammar,
             parser="lalr",
@@ -139,7 +137,7 @@ class _Reader:
             _track(brackets, fed)
         raise AssertionError("the scan ends with a token that ends the statement")
 
-    def _scan(self, at: int, parser: InteractiveParser) -> Iterator[Token]:
+    def _scan(self, at: int, parser: Any) -> Iterator[Token]:
         text, language, state = self.source.text, self.language, parser.parser_state
         actions, stack = state.parse_conf.states, state.state_stack
         while match := language.token.match(text, at):
@@ -156,9 +154,7 @@ class _Reader:
                 raise stray_character(Token(kind, value, start, at))
             yield Token(kind, value, start, at)
 
-    def _complaint(
-        self, token: Token, seen: list[Token], brackets: list[Token], parser: InteractiveParser
-    ) -> Malformed:
+    def _complaint(self, token: Token, seen: list[Token], brackets: list[Token], parser: Any) -> Malformed:
         spelled = {name: text for text, name in self.language.fixed.items()}
         expected = {spelled.get(name, name) for name in parser.accepts()}
         return unexpected(self.source, token, seen, brackets, expected)
