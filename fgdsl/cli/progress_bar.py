@@ -31,6 +31,7 @@ class _Bar(threading.Thread):
 
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
         console = Console(stderr=True)
+        console.width -= 3  # an echoed ^C must not wrap the line, or the bar is left behind
         with Progress(*columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False) as bar:
             task = bar.add_task("", total=None)
             while not self.finished.is_set():

@@ -15,7 +15,7 @@ from fgdsl.compiler.lists import constant_of
 from fgdsl.compiler.options import label_option, options_of, whole_option
 from fgdsl.compiler.scope import Context, Scope, is_bare
 from fgdsl.compiler.stored import named_array
-from fgdsl.compiler.values import EXACT, Batch, Block, Domain, Labels, as_label, constant_value
+from fgdsl.compiler.values import EXACT, IN_PLACE, Batch, Block, Domain, Labels, as_label, constant_value
 from fgdsl.errors import Error, check_limit, did_you_mean
 from fgdsl.model import limits
 from fgdsl.model.variables import Alphabet, Index, Label, Role, Variable
@@ -194,7 +194,7 @@ class Declarations:
         named = node.name if isinstance(node, Name) and is_bare(node) and node.name in scope.alphabets else None
         options = options_of(statement, ("column",) if named else ("column", "top", "other"), scope)
         for name in statement.names:
-            alphabet = named or f"labels of {name.name}"
+            alphabet = named or IN_PLACE + name.name
             if not named:
                 self._add_alphabet(alphabet, statement, options)
             axes = self._axes(name)

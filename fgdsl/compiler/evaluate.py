@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from fgdsl.compiler.faults import NeedsLabels, plural
+from fgdsl.compiler.faults import plural
 from fgdsl.compiler.lists import keyed, listed
 from fgdsl.compiler.loops import Loop, open_loop
 from fgdsl.compiler.operators import combine, defined, number, numeric
@@ -66,7 +66,7 @@ def subscript(node: Node, context: Context, domain: Domain) -> Batch | Labels:
         if not is_variable and domain.place(node.name) >= 0:
             return Labels(np.int64(domain.place(node.name)), domain)
         if not domain.is_numeric and not scope.kind(node.name) and node.name not in scope.broken:
-            raise context.error(node, f"{node.name} is not a label of {domain.name}", domain.hint(node.name))
+            raise context.error(node, f"{node.name} is not a label of {domain.title}", domain.hint(node.name))
     value = evaluate(node, context)
     return value if isinstance(value, Labels) else number(value, node, context)
 
@@ -122,8 +122,7 @@ def _element(node: Name, array: Value, context: Context) -> Value:
 
 def _param(node: Name, context: Context) -> Value:
     param = context.scope.params[node.name]
-    if param is None:
-        raise NeedsLabels(f"{node.name} waits for the labels of the data", context.scope.source.span(node))
+    assert param
     check_subscripts(node, len(param.axes), context)
     flat: Batch = np.int64(0)
     for part, axis in zip(node.subscripts, param.axes, strict=True):

@@ -14,7 +14,7 @@ from fgdsl.compiler.lists import MOST_AXES
 from fgdsl.compiler.noisy_or import noisy_or
 from fgdsl.compiler.options import amount_option, options_of
 from fgdsl.compiler.rows import check_numbers, completed_start, normalised
-from fgdsl.compiler.scope import Context, Scope, is_bare
+from fgdsl.compiler.scope import Context, Scope, is_bare, names_in
 from fgdsl.compiler.sharing import Tables
 from fgdsl.compiler.stored import archive_of, reading
 from fgdsl.compiler.values import Block
@@ -70,6 +70,9 @@ class _Definition:
 
     def _family(self) -> Family:
         node, scope = self.statement.value, self.scope
+        names = names_in(node, *self.statement.options) if scope.params else ()
+        if any(scope.params.get(name.name, True) is None for name, _ in names):
+            raise NeedsLabels("the params of this formula wait for the labels of the data", self.span)
         if isinstance(node, Call) and is_call(node, "noisy_or"):
             return noisy_or(node, self.options, self.tables, scope)
         l2 = amount_option(self.options["l2"], "l2", scope) if "l2" in self.options else None
@@ -87,10 +90,7 @@ class _Definition:
         return Plain(values, self._init(values), self._prior(), l2)
 
     def _formula(self, node: Node, is_value: bool) -> CellFormula:
-        formula = CellFormula(node, self.scope, self.part, self.tables.rows, is_value)
-        if any(self.scope.params.get(name, True) is None for name in formula.names):
-            raise NeedsLabels("the params of this formula wait for the labels of the data", self.span)
-        return formula
+        return CellFormula(node, self.scope, self.part, self.tables.rows, is_value)
 
     def _value(self, formula: CellFormula) -> Floats | Formula | Sparse:
         stored = self._stored(formula.node)

@@ -102,7 +102,7 @@ def _slice(key: Atom | Mark, axis: Domain, context: Context) -> slice:
         return slice(None)
     place = axis.place(key.value)
     if place < 0:
-        message = f"{label_text(key.value)} is not a label of {axis.name.removeprefix('labels of ')}"
+        message = f"{label_text(key.value)} is not a label of {axis.title}"
         raise context.error(key, message, axis.hint(key.value))
     return slice(place, place + 1)
 

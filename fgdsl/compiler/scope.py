@@ -64,7 +64,7 @@ class Scope:
     def closed(self, alphabet: str, node: Node) -> Domain:
         domain = self.alphabets[alphabet]
         if not domain.labels:
-            message = f"the labels of {alphabet.removeprefix('labels of ')} come from the data and are not known here"
+            message = f"the labels of {domain.title} come from the data and are not known here"
             raise NeedsLabels(message, self.source.span(node), "declare the labels, as in {a, b, c}")
         return domain
 

@@ -49,7 +49,8 @@ def share(parts: Sequence[Part], scope: Scope, faults: Faults) -> list[Tables]:
     for part in sorted(parts, key=lambda part: (not _is_defining(part), _place(part, scope))):
         with faults:
             if name := written_name(part.statement):
-                by_base.setdefault((name.name, len(name.subscripts)), []).append((part, keys.of(name, part)))
+                subscripts = keys.of(name, part)
+                by_base.setdefault((name.name, len(name.subscripts)), []).append((part, subscripts))
             elif any(part.times):
                 by_base.setdefault((part.times, part.children), []).append((part, part.scopes))
             else:

@@ -12,6 +12,7 @@ from tokenize import TokenError
 import numpy as np
 
 from fgdsl.arrays import Floats
+from fgdsl.compiler.faults import plural
 from fgdsl.compiler.scope import Context, Scope
 from fgdsl.compiler.values import Block
 from fgdsl.errors import Error, Span
@@ -120,7 +121,7 @@ def _csv(path: Path) -> Floats:
 
 def _row(cells: list[str], width: int | None, span: Span) -> list[float]:
     if width is not None and len(cells) != width:
-        raise Error(f"this row has {len(cells)} numbers, but the first has {width}", span)
+        raise Error(f"this row has {plural(len(cells), 'number')}, but the first has {width}", span)
     numbers = []
     for cell in cells:
         try:

@@ -18,6 +18,7 @@ from fgdsl.model.variables import Label
 from fgdsl.syntax.spelling import label_text
 
 Batch = Any  # a NumPy array or scalar, whose last axes are those of the batch
+IN_PLACE = "labels of "  # before a variable's name, the key of an alphabet that is written in place
 EXACT = 2**53  # whole numbers below this survive as floats
 
 
@@ -31,6 +32,11 @@ class Domain:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def title(self) -> str:
+        """For labels written in place, the name of their variable."""
+        return self.name.removeprefix(IN_PLACE)
 
     def value(self, codes: Batch) -> "Batch | Labels":
         if isinstance(self.labels, range):

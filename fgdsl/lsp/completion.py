@@ -8,6 +8,7 @@ from fgdsl.compiler.families import FACTOR_KEYS
 from fgdsl.compiler.options import READING_KEYS
 from fgdsl.compiler.params import PARAM_KEYS
 from fgdsl.compiler.scope import Scope
+from fgdsl.compiler.values import IN_PLACE
 from fgdsl.model.options import CHOICES, KEYS
 from fgdsl.syntax.builder import Token
 from fgdsl.syntax.parser import tokens_of
@@ -89,7 +90,7 @@ def _names(code: Sequence[Token], scope: Scope) -> list[Suggestion]:
 
 
 def _named_alphabets(scope: Scope) -> list[str]:
-    return [name for name in scope.alphabets if not name.startswith("labels of ")]
+    return [name for name in scope.alphabets if not name.startswith(IN_PLACE)]
 
 
 def _name_before(code: Sequence[Token], sign: int) -> str:

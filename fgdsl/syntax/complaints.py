@@ -96,7 +96,7 @@ def _choices(expected: set[str], brackets: list[Token]) -> str:
         words, expected = ["labels" if "FROM_DATA" in expected else "a value"], expected - _STARTS_VALUE
     elif "_" in expected:
         words, expected = ["a label"], expected - _STARTS_VALUE - {"_"}
-    elif "+" in expected:
+    elif expected & {"+", "or"}:
         expected = expected - _OPERATORS - {"(", "["}
     if brackets:
         expected = expected - {"$END", "with", "as"}
@@ -125,6 +125,8 @@ def _hint(source: Source, token: Token, seen: list[Token], brackets: list[Token]
         rest = re.split(r"[\s,:)\]}|]", source.text[token.start : token.start + 40])[0]
         label = (seen[-1].value if seen[-1].type in ("NAME", "NUMBER") else "") + rest
         return f'a label that is not a name or a number goes in quotes: "{label}"'
+    if token.value == "-" and ":" in expected and not inside:
+        return "a name with odd characters goes in backticks: `light-on`"
     if inside and token.type in ("NAME", "NUMBER", "NUMBERS", "STRING") and "," in expected:
         return "is a comma missing? A label with spaces goes in quotes, and a product needs *"
     near = token.type == "NAME" and did_you_mean(token.value, (word for word in expected if word.islower()))

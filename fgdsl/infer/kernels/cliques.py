@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fgdsl.arrays import Floats, Ints
 from fgdsl.infer.kernels.buckets import END, UNKNOWN, Structure, Tree
-from fgdsl.infer.kernels.jit import helper, ln
+from fgdsl.infer.kernels.jit import helper, ln, view
 
 MULTIPLY, ADD, COLLECT = 0, 1, 2
 BLOCK = 512  # cells of a clique whose places in the smaller table are listed, not counted out
@@ -28,17 +28,17 @@ class Space(NamedTuple):
     places: NDArray[np.unsignedinteger[Any]]
 
 
-@helper
+@view
 def scope_of(tree: Tree, clique: int) -> Ints:
     return tree.scopes[tree.scope_firsts[clique] : tree.scope_firsts[clique + 1]]
 
 
-@helper
+@view
 def cells_of(tree: Tree, space: Space, clique: int) -> Floats:
     return space.arena[tree.cliques[clique] : tree.cliques[clique] + tree.volumes[clique]]
 
 
-@helper
+@view
 def message_of(structure: Structure, tree: Tree, space: Space, clique: int) -> Floats:
     first = tree.bases[len(structure.offsets) + clique]
     return space.arena[first : first + tree.volumes[clique] // structure.sizes[clique]]

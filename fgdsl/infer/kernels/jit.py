@@ -22,13 +22,19 @@ _PATIENCE = 0.1  # seconds of interpreting, well under what loading Numba costs
 _SECONDS_PER_OPERATION = 1e-6
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
-_unregistered: list[Callable[..., Any]] = []
+_unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
 _compiling = threading.Lock()
 
 
 def helper(function: Function) -> Function:
     """Marks a function that kernels call."""
-    _unregistered.append(function)
+    _unregistered.append((function, {"forceinline": True, **_OPTIONS}))
+    return function
+
+
+def view(function: Function) -> Function:
+    """Marks a helper that returns a slice, which without reference counts it can do only if it is pasted in."""
+    _unregistered.append((function, {"inline": "always"}))
     return function
 
 
@@ -62,7 +68,8 @@ def _compile(source: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     import fgdsl.infer.kernels.lanes_native  # noqa: F401
 
     while _unregistered:
-        numba.extending.register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
+        function, options = _unregistered.pop()
+        numba.extending.register_jitable(**options)(function)
     return numba.njit(cache=True, nogil=True, **_OPTIONS)(source)
 
 
