@@ -115,3 +115,14 @@ class Decoder(Protocol):
 def weighted_sum(weights: Floats, logs: Floats) -> float:
     """A case of weight 0 counts for nothing, even if it is impossible."""
     return float((weights * np.where(weights > 0, logs, 0)).sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Values drawn from each case's posterior. Those of an impossible case are meaningless."""
+
+    sites: Sites
+    possible: Bools  # [case]
+    codes: Ints  # [draw, Sites.site]
+    exact: bool = True
+    notes: tuple[str, ...] = ()

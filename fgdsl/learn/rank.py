@@ -46,7 +46,8 @@ def _features_by_cell(parameters: Parameters) -> Any:
     rows, columns, values = linear.cells, linear.params + np.arange(len(linear.cells)), np.ones(len(linear.cells))
     if linear.formulas:
         entries, cells = linear.features[0].tocoo(), linear.features[1]
-        rows, columns, values = map(np.append, (rows, columns, values), (cells[entries.row], entries.col, entries.data))
+        rows, columns = np.append(rows, cells[entries.row]), np.append(columns, entries.col)
+        values = np.append(values, entries.data)
     return csr_array((values, (rows, columns)), (len(parameters.layout.network.base), linear.size))
 
 

@@ -34,7 +34,7 @@ def helper(function: Function) -> Function:
 
 def view(function: Function) -> Function:
     """Marks a helper that returns a slice, which without reference counts it can do only if it is pasted in."""
-    _unregistered.append((function, {"inline": "always"}))
+    _unregistered.append((function, {"inline": "always", "_nrt": True}))
     return function
 
 
