@@ -8,13 +8,12 @@ import numpy as np
 from fgdsl.arrays import Floats
 from fgdsl.errors import Error
 from fgdsl.infer.evidence import Evidence
-from fgdsl.infer.exact import Exact
 from fgdsl.infer.layout import Layout
 from fgdsl.infer.sketch import is_normalised, sketch
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.graph import Graph
 from fgdsl.model.options import FitOptions
-from fgdsl.plan.engines import decoder_for
+from fgdsl.plan.engines import decoder_for, total_log_z
 from fgdsl.plan.planner import layout_for
 from fgdsl.results import Score
 
@@ -22,12 +21,12 @@ from fgdsl.results import Score
 def score(graph: Graph, data: Dataset, options: FitOptions) -> Score:
     """Exact whenever that is affordable, whatever inference was asked for."""
     layout = layout_for(graph, data)
-    log_likelihood, exact = _log_z(layout, layout.evidence, options)
+    log_likelihood, exact = total_log_z(layout.network, layout.evidence, options)
     if log_likelihood == -math.inf:
         impossible = data.weights[np.isneginf(case_logs(layout, layout.network.base, options))].sum()
         return Score(None, data.total_weight, None, float(impossible), exact)
     if not layout.normalised:
-        log_z, exact_z = _log_z(layout, layout.free_evidence, options)
+        log_z, exact_z = total_log_z(layout.network, layout.free_evidence, options)
         log_likelihood, exact = log_likelihood - log_z, exact and exact_z
     return score_of(log_likelihood, data.total_weight, exact)
 
@@ -45,7 +44,7 @@ def log_partition(graph: Graph, options: FitOptions) -> tuple[float | None, bool
     if schema.temporal.any() or schema.has_role("given").any():
         return None, True
     layout = layout_for(graph, None)
-    log_z, exact = _log_z(layout, layout.free_evidence, options)
+    log_z, exact = total_log_z(layout.network, layout.free_evidence, options)
     if log_z == -math.inf:
         raise Error("the factors contradict each other: their product is zero for every value of the variables")
     return log_z, exact
@@ -56,12 +55,6 @@ def case_logs(layout: Layout, log_cells: Floats, options: FitOptions, evidence: 
     nothing = np.zeros(len(layout.network.sizes), np.bool_)
     decoder = decoder_for(layout.network, evidence or layout.evidence, nothing, _exact_first(options))
     return decoder.marginals(log_cells).case_logs
-
-
-def _log_z(layout: Layout, evidence: Evidence, options: FitOptions) -> tuple[float, bool]:
-    engine = Exact(layout.network, evidence)
-    found = engine.expect(layout.network.base)
-    return found.log_z, found.exact
 
 
 def _exact_first(options: FitOptions) -> FitOptions:

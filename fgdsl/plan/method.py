@@ -46,7 +46,7 @@ def _natural_method(graph: Graph, layout: Layout, options: FitOptions) -> tuple[
     if causes:
         return "em", ", and ".join(causes)
     if any(isinstance(tables.family, Formula) for tables in free):
-        return "gradient", "params have no closed form"
+        return "gradient", "no formula gives the best values of params"
     if layout.normalised:
         return "count", "the data is complete and every table is conditional, so frequencies are the best fit"
     if obstacle := _obstacle_to_counting(graph, layout, options):

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fgdsl.infer.engine import Cost, Engine
 from fgdsl.infer.evidence import Evidence
-from fgdsl.infer.exact import Exact
 from fgdsl.infer.layout import Layout, has_large_tables, lay_out
 from fgdsl.infer.sketch import evidence_of, placeholder, sketch
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.families import NoisyOr, Plain
 from fgdsl.model.graph import Graph
 from fgdsl.model.options import FitOptions
-from fgdsl.plan.budget import FIT_PASSES, affords, default_restarts, insist_on_exact
+from fgdsl.plan.budget import default_restarts
+from fgdsl.plan.inference import Engines, engines_for
 from fgdsl.plan.method import choose_method
 from fgdsl.results import Plan
 
@@ -27,37 +26,20 @@ class Job:
     options: FitOptions
     layout: Layout
     plan: Plan
-    clamped: Engine  # exact, whether or not the plan can afford it
-    free: Engine | None  # likewise; None where Z is 1
+    engines: Engines
 
 
 def plan_job(graph: Graph, data: Dataset | None, options: FitOptions) -> Job:
     """Without data, plans for one case: complete if there is something to learn, else empty."""
     layout = layout_for(graph, data)
     method, reason = choose_method(graph, layout, options)
-    prune = options.tol != 0
-    clamped = Exact(layout.network, layout.evidence, prune)
-    free = (
-        None
-        if layout.normalised or not (data or graph.has_free)
-        else Exact(layout.network, layout.free_evidence, prune)
-    )
-    cost = Cost.of(engine.cost for engine in (clamped, free) if engine)
-    passes = 1 if method in ("none", "count") else FIT_PASSES
-    inference = options.inference or ("exact" if affords(cost, layout.network, layout.evidence, passes) else "loopy")
-    if options.inference == "exact":
-        insist_on_exact(cost)
-    elif not options.inference and inference != "exact":
+    engines = engines_for(layout, method, options, needs_z=data is not None or graph.has_free)
+    if engines.inference == "loopy" and not options.inference:
         reason += "; the graph is too wide for exact inference"
-    engine = (
-        cost.name
-        if inference == "exact"
-        else {"loopy": "loopy belief propagation", "gibbs": "Gibbs sampling"}[inference]
-    )
-    plan = Plan(
-        method, inference, reason, engine, cost.largest, cost.cells, _restarts(graph, layout, options, method, cost)
-    )
-    return Job(graph, data, options, layout, plan, clamped, free)
+    cost = engines.cost
+    restarts = _restarts(graph, layout, options, method, engines)
+    plan = Plan(method, engines.inference, reason, engines.name, cost.largest, cost.cells, restarts)
+    return Job(graph, data, options, layout, plan, engines)
 
 
 def layout_for(graph: Graph, data: Dataset | None) -> Layout:
@@ -81,16 +63,16 @@ def needs_symmetry_broken(graph: Graph, layout: Layout) -> bool:
     return not layout.evidence.seen[: len(graph.schema.sizes)].all()
 
 
-def _restarts(graph: Graph, layout: Layout, options: FitOptions, method: str, cost: Cost) -> int:
+def _restarts(graph: Graph, layout: Layout, options: FitOptions, method: str, engines: Engines) -> int:
     if method in ("none", "count") or not has_local_optima(graph, layout):
         return 1
     if options.restarts:
         return options.restarts
-    if _all_have_init(graph) or method not in ("em", "gradient"):
+    if _all_have_init(graph) or engines.inference == "gibbs":
         return 1
     if options.tol == 0 and not needs_symmetry_broken(graph, layout):
         return 1
-    return default_restarts(cost, needs_symmetry_broken(graph, layout))
+    return default_restarts(engines.cost, needs_symmetry_broken(graph, layout))
 
 
 def _all_have_init(graph: Graph) -> bool:
