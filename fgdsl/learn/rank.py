@@ -19,10 +19,16 @@ def free_parameters(parameters: Parameters) -> int:
     count = sum(family.free_parameters for family in parameters.families)
     if not parameters.linear.size:
         return count
+    rows, idle = spanning_rows(parameters)
+    return count + sparse_rank(rows) - (0 if idle is None else sparse_rank(idle))
+
+
+def spanning_rows(parameters: Parameters) -> tuple[Any, Any | None]:
+    """Sparse matrices: the first one's rank, less the second's, is what the weights add to k."""
     from scipy.sparse import csr_array, hstack, vstack
 
-    def rank(features: Any, basis: Callable[[Network, Bools, Any], Any]) -> int:
-        return sparse_rank(vstack([*_row_contrasts(parameters, features), basis(potentials, modelled, features)]))
+    def rows(features: Any, basis: Callable[[Network, Bools, Any], Any]) -> Any:
+        return vstack([*_row_contrasts(parameters, features), basis(potentials, modelled, features)])
 
     features = _features_by_cell(parameters)
     network, modelled = _short_network(parameters)
@@ -30,12 +36,12 @@ def free_parameters(parameters: Parameters) -> int:
     cells = np.concatenate([np.zeros(0, np.int64), *map(_cells, potentials.groups)])
     zeros = np.unique(cells[np.isneginf(network.base[cells])])
     if not len(zeros):
-        return count + rank(features, _interactions)
+        return rows(features, _interactions), None
     if np.log(network.sizes[potentials.degrees > 0]).sum() + math.log(features.shape[1]) < math.log(_MOST_ENUMERATED):
-        return count + rank(features, _on_support)
+        return rows(features, _on_support), None
     # Too many states to list the possible ones: discount what the features do on cells that are 0.
     idle = csr_array((np.ones(len(zeros)), (zeros, np.arange(len(zeros)))), (features.shape[0], len(zeros)))
-    return count + rank(hstack([features, idle], format="csr"), _interactions) - rank(idle, _interactions)
+    return rows(hstack([features, idle], format="csr"), _interactions), rows(idle, _interactions)
 
 
 def _features_by_cell(parameters: Parameters) -> Any:
