@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import getitem
 
 import numpy as np
 
@@ -87,51 +88,51 @@ class _Inquiry:
         return None if decoder is None else (scene, self._run(scene, decoder))
 
     def _distribution(self, ask: Ask) -> Distribution:
+        targets = list(map(Condition, ask.targets, ask.codes))
+        axes = [c.site for c in (*ask.conditions, *targets) if c.code is None]
+        names, labels = tuple(map(self._name, axes)), tuple(map(self._labels, axes))
+        values = self._probabilities(ask).reshape(list(map(len, labels)))
+        tabulated = sum(c.code is None for c in ask.conditions)
+        return Distribution(names, labels, values, tabulated, self._named(ask.conditions), self._named(targets))
+
+    def _probabilities(self, ask: Ask) -> Floats:
+        """[value of the tabulated conditions, value of the targets]"""
         conditions, last = _split(ask)
-        scene, posterior = (
-            self._filtered if self._query.filter and self._filters(ask) and self._filtered else self._solve(conditions)
-        )
-        base = self._possible(
-            posterior.case_logs if conditions == ask.conditions else self._solve(ask.conditions)[1].case_logs
-        )
+        filtered = self._filtered if self._query.filter and self._filters(ask) else None
+        scene, posterior = filtered or self._solve(conditions)
+        without_targets = posterior if conditions == ask.conditions else self._solve(ask.conditions)[1]
+        base = self._possible(without_targets.case_logs)
         with np.errstate(invalid="ignore"):
             shares = np.exp(posterior.case_logs.reshape(len(base), -1) - base[:, None]).reshape(-1, 1)
         values = shares if last is None else np.where(shares > 0, scene.marginal(posterior, last), 0) * shares
+        values = values.reshape(len(base), -1)
         if len(ask.targets) == 1 and ask.codes[0] is not None:
-            values = values[:, ask.codes[0]]
-        elif not posterior.exact and all(code is None for code in ask.codes):
-            values = values.reshape(len(base), -1) / values.reshape(len(base), -1).sum(1, keepdims=True)
-        targets = [Condition(site, code) for site, code in zip(ask.targets, ask.codes, strict=True)]
-        axes = [c.site for c in (*ask.conditions, *targets) if c.code is None]
-        labels = tuple(self._schema.alphabet_of(site.instance).labels for site in axes)
-        tabulated = sum(c.code is None for c in ask.conditions)
-        values = values.reshape([len(axis) for axis in labels])
-        return Distribution(
-            tuple(map(self._name, axes)), labels, values, tabulated, self._named(ask.conditions), self._named(targets)
-        )
+            return values[:, ask.codes[0]]
+        if not posterior.exact and all(code is None for code in ask.codes):
+            return values / values.sum(1, keepdims=True)
+        return values
 
     def _bests(self, ask: Ask) -> Iterator[Best]:
         setting, base = self._setting(ask.conditions), self._possible(self._solve(ask.conditions)[1].case_logs)
-        scene = Scene(self._graph, self._query.length, setting, ask.targets)
-        decoder = scene.decoder(self._options, maximised=True)
+        scene = Scene(self._graph, self._query.length, setting, ask.targets, maximised=True)
+        decoder = scene.decoder(self._options)
         posterior = self._run(scene, decoder, maximised=True)
-        codes, names = scene.values(posterior, ask.targets), list(map(self._name, ask.targets))
-        alphabets = [self._schema.alphabet_of(site.instance).labels for site in ask.targets]
+        codes = scene.values(posterior, ask.targets)
+        # A chain breaks its ties from the first step on, which suits only targets in that order.
+        tied = posterior.tied or (posterior.exact and list(ask.targets) != sorted(ask.targets))
+        names, alphabets = list(map(self._name, ask.targets)), list(map(self._labels, ask.targets))
         counts = frequencies(self._schema, self._data, [c.site.instance for c in ask.conditions if c.code is None])
         for case in np.flatnonzero(base > -np.inf).tolist():
             best, log_best = codes[:, case], float(posterior.case_logs[case])
-            if posterior.tied:
+            if tied:
                 one = replace(setting, codes=setting.codes[:, [case]])
                 cells = decoder.cost.cells * len(base)
                 best = first_among_ties(self._graph, self._query.length, one, ask.targets, best, log_best, cells)
             own = setting.codes[len(self._query.evidence) :, case].tolist()
             when = self._named([Condition(c.site, code) for c, code in zip(ask.conditions, own, strict=True)])
-            labels = {
-                name: alphabet[code] for name, alphabet, code in zip(names, alphabets, best.tolist(), strict=True)
-            }
-            yield Best(
-                labels, min(log_best - float(base[case]), 0.0), when, 0.0 if counts is None else float(counts[case])
-            )
+            labels = dict(zip(names, map(getitem, alphabets, best.tolist()), strict=True))
+            frequency = 0.0 if counts is None else float(counts[case])
+            yield Best(labels, min(log_best - float(base[case]), 0.0), when, frequency)
 
     def _solve(self, conditions: Conditions) -> tuple[Scene, Posterior]:
         if conditions not in self._solved:
@@ -156,11 +157,9 @@ class _Inquiry:
 
     def _possible(self, case_logs: Floats) -> Floats:
         if case_logs.max() == -math.inf:
-            what = (
-                "the conditions have probability zero" if self._query.evidence else "every value has probability zero"
-            )
+            what = "the conditions have" if self._query.evidence else "every value has"
             hint = "the model's zeros rule them out; if they were learned, a prior keeps unseen cells possible"
-            raise Error(f"{self._query.text} has no answer: {what}", self._query.span, hint)
+            raise Error(f"{self._query.text} has no answer: {what} probability zero", self._query.span, hint)
         if case_logs.min() == -math.inf:
             self.warnings[f"{self._query.text} has no answer for the conditions that have probability zero"] = None
         return case_logs
@@ -168,18 +167,17 @@ class _Inquiry:
     def _name(self, site: Site) -> str:
         return self._schema.variable_of(site.instance).instance_name(site.instance, site.position or None)
 
+    def _labels(self, site: Site) -> Sequence[Label]:
+        return self._schema.alphabet_of(site.instance).labels
+
     def _named(self, conditions: Sequence[Condition]) -> dict[str, Label]:
-        return {
-            self._name(c.site): self._schema.alphabet_of(c.site.instance).labels[c.code]
-            for c in conditions
-            if c.code is not None
-        }
+        return {self._name(c.site): self._labels(c.site)[c.code] for c in conditions if c.code is not None}
 
 
 def _split(ask: Ask) -> tuple[Conditions, Site | None]:
     """The conditions to solve under, and the one target to read a marginal of."""
     if len(ask.targets) == 1:
         return ask.conditions, ask.targets[0]
-    targets = [Condition(site, code) for site, code in zip(ask.targets, ask.codes, strict=True)]
+    targets = list(map(Condition, ask.targets, ask.codes))
     last = next((target for target in reversed(targets) if target.code is None), None)
     return (*ask.conditions, *(target for target in targets if target is not last)), last.site if last else None

@@ -33,15 +33,21 @@ class Setting:
 
 
 class Scene:
-    """A given variable that the setting leaves out gets its first label, for the query does not depend on it."""
+    """A given variable that the setting leaves out gets its first label, for the query does not depend on it.
 
-    def __init__(self, graph: Graph, length: int | None, setting: Setting, targets: Sequence[Site]) -> None:
-        self._length = length or 1
+    With `maximised`, its decoder is for the targets' best joint value, with all other sites summed out.
+    """
+
+    def __init__(
+        self, graph: Graph, length: int | None, setting: Setting, targets: Sequence[Site], maximised: bool = False
+    ) -> None:
+        self._length, self._maximised = length or 1, maximised
         self._template = network = sketch(graph)
         given = graph.schema.has_role("given")
         evidence = _evidence(network, given, setting, self._length if network.temporal.any() else None)
         # A chain is quickest left rolled up, but only an unrolled one can treat its positions differently.
-        self._rolled = evidence.starts is not None and not setting.forced and not has_large_tables(graph)
+        uneven = bool(setting.forced) or (maximised and _skips_positions(targets, setting.sites, self._length))
+        self._rolled = evidence.starts is not None and not uneven and not has_large_tables(graph)
         self._unrolled = evidence.starts is not None and not self._rolled
         if self._unrolled:
             batch = next(batches(network, evidence))
@@ -57,8 +63,8 @@ class Scene:
         self.layout = lay_out(graph, network, evidence, given)
         self._wanted = self.layout.padded(wanted)
 
-    def decoder(self, options: FitOptions, maximised: bool = False) -> Decoder:
-        return decoder_for(self.layout.network, self.layout.evidence, self._wanted, options, maximised)
+    def decoder(self, options: FitOptions) -> Decoder:
+        return decoder_for(self.layout.network, self.layout.evidence, self._wanted, options, self._maximised)
 
     def free_decoder(self, options: FitOptions) -> Decoder:
         return decoder_for(self.layout.network, self.layout.free_evidence, np.zeros_like(self._wanted), options)
@@ -70,11 +76,9 @@ class Scene:
     def marginal(self, posterior: Posterior, site: Site) -> Floats:
         """[case, label]"""
         found = posterior.marginal(int(self._variables(np.array(site.instance), np.array(site.position))))
-        return (
-            found
-            if len(found) == len(posterior.case_logs)
-            else found[(site.position - 1) % self._length :: self._length]
-        )
+        if len(found) == len(posterior.case_logs):
+            return found
+        return found[(site.position - 1) % self._length :: self._length]
 
     def values(self, posterior: Posterior, sites: Sequence[Site]) -> Ints:
         """[site, case]"""
@@ -90,6 +94,12 @@ class Scene:
         mask = np.zeros(count, np.bool_)
         mask[self._variables(*np.array(sites, np.int64).reshape(-1, 2).T)] = True
         return mask
+
+
+def _skips_positions(targets: Sequence[Site], known: Sequence[Site], length: int) -> bool:
+    """Whether a target's variable has a position that is neither a target nor known."""
+    moving = {site.instance for site in targets if site.position}
+    return len({site for site in (*targets, *known) if site.instance in moving}) < len(moving) * length
 
 
 def _evidence(network: Network, given: Bools, setting: Setting, length: int | None) -> Evidence:

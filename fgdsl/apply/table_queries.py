@@ -7,6 +7,7 @@ import numpy as np
 
 from fgdsl.arrays import Ints, log
 from fgdsl.model.dataset import Dataset
+from fgdsl.model.digest import Digest
 from fgdsl.model.graph import Graph
 from fgdsl.model.lookup import table_axes, table_values
 from fgdsl.model.query import Query
@@ -27,15 +28,15 @@ def read_tables(graph: Graph, query: Query, data: Dataset | None) -> Iterator[Di
         children = list(product(*labels[parents:]))
         found = zip(product(*labels[:parents]), rows.argmax(1).tolist(), log(rows.max(1)).tolist(), strict=True)
         for row, (when, best, log_probability) in enumerate(found):
-            chosen, frequency = (
-                dict(zip(names[parents:], children[best], strict=True)),
-                0 if counts is None else counts[row],
-            )
-            yield Best(chosen, log_probability, dict(zip(names, when, strict=False)), float(frequency))
+            chosen = dict(zip(names[parents:], children[best], strict=True))
+            frequency = 0.0 if counts is None else float(counts[row])
+            yield Best(chosen, log_probability, dict(zip(names, when, strict=False)), frequency)
 
 
 def frequencies(schema: Schema, data: Dataset | None, instances: Sequence[int]) -> Ints | None:
     """How often each label of a lone condition occurs in the data."""
+    if isinstance(data, Digest):
+        return data.label_counts.get(instances[0]) if len(instances) == 1 else None
     if data is None or len(instances) != 1 or (variable := schema.variable_of(instances[0])).name not in data.codes:
         return None
     counts = np.zeros(schema.sizes[instances[0]] + 1, np.int64)

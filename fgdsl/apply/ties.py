@@ -31,8 +31,8 @@ def first_among_ties(
         trials = np.where(np.arange(len(codes))[:, None] < changed, codes[:, None], MISSING)
         trials[changed, np.arange(len(changed))] = runs(0 * codes[settled:], codes[settled:])
         both = np.concatenate([np.repeat(setting.codes, len(changed), 1), trials])
-        scene = Scene(graph, length, Setting([*setting.sites, *targets], both, setting.forced), targets)
-        found = scene.decoder(FitOptions(inference="exact"), maximised=True).best(scene.layout.network.base)
+        scene = Scene(graph, length, Setting([*setting.sites, *targets], both, setting.forced), targets, maximised=True)
+        found = scene.decoder(FitOptions(inference="exact")).best(scene.layout.network.base)
         tied = np.flatnonzero(found.case_logs >= log_best - TIE * (1 + abs(log_best)))
         if not len(tied):
             break

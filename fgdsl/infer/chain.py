@@ -50,9 +50,8 @@ class Chain:
         assert self._sites is not None
         (emissions, shifts), (moves, move_shifts) = self._rows.scaled(log_cells), self._edges.scaled(log_cells)
         case_logs, states, wanted = np.empty(len(self._lengths)), self._trellis.states, self._sites.wanted.any()
-        check_memory(
-            "the chain's posteriors", 8 * (self._starts[-1] * self._rows.width * wanted + self._sites.first_cell[-1])
-        )
+        cells = self._starts[-1] * self._rows.width * wanted + self._sites.first_cell[-1]
+        check_memory("the chain's posteriors", 8 * cells)
         joint = aligned_zeros(self._starts[-1], self._rows.width) if wanted else _NO_STATES
         list(self._passes(emissions, moves, np.ones(len(case_logs)), case_logs, joint, self._smooth and bool(wanted)))
         probabilities = np.empty(self._sites.first_cell[-1])
@@ -60,9 +59,8 @@ class Chain:
             others = tuple(axis + 1 for axis in range(len(states.sizes)) if axis != member)
             found = joint[steps, : states.count].reshape(-1, *states.sizes).sum(others)
             probabilities[self._sites.cell(variables, rows)[:, None] + np.arange(states.sizes[member])] = found
-        return Posterior(
-            self._sites, case_logs + self._case_shifts(shifts, move_shifts), probabilities, np.zeros(0, int)
-        )
+        case_logs += self._case_shifts(shifts, move_shifts)
+        return Posterior(self._sites, case_logs, probabilities, np.zeros(0, int))
 
     def best(self, log_cells: Floats) -> Posterior:
         assert self._sites is not None
@@ -71,15 +69,16 @@ class Chain:
         case_logs, path = np.empty(len(self._lengths)), np.zeros(self._starts[-1], np.int32)
         kernel = viterbi.sized(self.operations)
 
-        def solve(cases: slice) -> None:
-            starts = self._starts[cases.start : cases.stop + 1]
-            kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), np.empty(self._rows.width))
+        def solve(cases: slice) -> bool:
+            starts, scores = self._starts[cases.start : cases.stop + 1], np.empty(self._rows.width)
+            return kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), scores)
 
-        list(in_parallel(solve, self._chunks, affordable(self.cost.memory)))
+        ties = list(in_parallel(solve, self._chunks, affordable(self.cost.memory)))
         codes = np.zeros(self._sites.first_site[-1], np.int32)
         for member, variables, rows, steps in self._readouts():
             codes[self._sites.site(variables, rows)] = self._trellis.states.labels[member][path[steps]]
-        return Posterior(self._sites, case_logs + self._case_shifts(shifts, move_shifts), np.zeros(0), codes)
+        case_logs += self._case_shifts(shifts, move_shifts)
+        return Posterior(self._sites, case_logs, np.zeros(0), codes, any(ties) and not self._trellis.is_in_order)
 
     def _passes(
         self, emissions: Emissions, moves: Moves, weights: Floats, case_logs: Floats, states: Floats, smooth: bool
@@ -90,15 +89,8 @@ class Chain:
             counts = aligned_zeros(*emissions.values.shape), np.zeros(moves.values.shape), self._edges.new_matrices()
             tallies = Tallies(case_logs[cases], *counts, states)
             alphas = _NO_STATES if states.size else self._scratch(cases)
-            job = (
-                emissions,
-                moves,
-                self._starts[cases.start : cases.stop + 1],
-                weights[cases],
-                smooth,
-                tallies,
-                alphas,
-            )
+            starts = self._starts[cases.start : cases.stop + 1]
+            job = emissions, moves, starts, weights[cases], smooth, tallies, alphas
             case_logs[cases] = np.nan
             if not only_logs:
                 scales = np.empty(self._lengths[cases].max())

@@ -9,6 +9,8 @@ import numpy as np
 from fgdsl.arrays import Bools, Floats, Ints, log
 from fgdsl.model.lookup import log_one_minus
 
+_HEADROOM = 2.0**200  # lets a count be divided by a probability of 1e-300; a power of two, so it rounds nothing
+
 
 @dataclass(frozen=True, eq=False)
 class Gates:
@@ -27,9 +29,8 @@ class Gates:
         """[row, cause], sparse."""
         from scipy.sparse import csr_array
 
-        return csr_array(
-            (np.ones(len(self.rows)), (self.rows, self.causes)), (len(self.off_cells), self.cause_count + 1)
-        )
+        shape = len(self.off_cells), self.cause_count + 1
+        return csr_array((np.ones(len(self.rows)), (self.rows, self.causes)), shape)
 
     def write(self, strengths: Floats, log_cells: Floats) -> None:
         log_off = self.active @ log_one_minus(np.append(strengths, 1))
@@ -38,7 +39,8 @@ class Gates:
     def firings(self, strengths: Floats, log_cells: Floats, counts: Floats) -> tuple[Floats, Floats]:
         """For each cause, how often it is expected to have fired, and how often it was active."""
         on, seen_on = np.exp(log_cells[self.off_cells + 1]), counts[self.off_cells + 1]
-        fired = strengths * (np.divide(seen_on, on, out=np.zeros_like(on), where=on > 0) @ self.active)[:-1]
+        blame = np.divide(seen_on, on * _HEADROOM, out=np.zeros_like(on), where=on > 0)
+        fired = strengths * _HEADROOM * (blame @ self.active)[:-1]
         return fired, ((counts[self.off_cells] + seen_on) @ self.active)[:-1]
 
     @classmethod

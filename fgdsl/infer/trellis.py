@@ -28,6 +28,13 @@ class Trellis:
     weights: Floats
     variables: list[int] | Ints  # of each member, or -1 for a lagged copy; along an index, of each position
 
+    @property
+    def is_in_order(self) -> bool:
+        """Whether going step by step meets the variables in the order of their numbers."""
+        if isinstance(self.variables, list):
+            return sum(variable >= 0 for variable in self.variables) == 1
+        return bool((np.diff(self.variables) > 0).all())
+
 
 def along_sequence(network: Network, evidence: Evidence, causal: bool) -> Trellis | None:
     """With `causal`, no step's factors look at later data, as filtering needs."""

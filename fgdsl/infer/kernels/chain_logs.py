@@ -27,6 +27,12 @@ def first_best(scores: Floats) -> int:
 
 
 @helper
+def has_rival(scores: Floats, best: int) -> bool:
+    """Whether a later place ties with `best`."""
+    return largest(scores[best + 1 :]) >= scores[best] - TIE * (1 + abs(scores[best]))
+
+
+@helper
 def _predict_logs(moves: Moves, context: int, log_before: Floats, work: Floats) -> None:
     """Fills `work` with the last step's probabilities, the prediction, and its log. Only faint ones cost logs."""
     before, predicted, logs = work[0], work[1], work[2]
@@ -136,11 +142,12 @@ def _add_best_futures(moves: Moves, context: int, after: Floats, scores: Floats)
 @Kernel
 def viterbi(
     emissions: Emissions, moves: Moves, starts: Ints, case_logs: Floats, path: Ints, futures: Floats, scores: Floats
-) -> None:
-    """Scores run from the end, so that the path is read from the start and ties go to the first label.
+) -> bool:
+    """Scores run from the end, so that the path is read from the start and ties go to the first state.
 
-    Here `moves.backward` holds logs.
+    Returns whether there was a tie. Here `moves.backward` holds logs.
     """
+    tied = False
     for case in range(len(case_logs)):
         first, length = starts[case], starts[case + 1] - starts[case]
         case_logs[case] = 0.0
@@ -154,9 +161,13 @@ def viterbi(
                 for state in range(futures.shape[1] if top > -math.inf else 0):
                     futures[t, state] -= top
         path[first] = first_best(futures[0])
+        tied = tied or has_rival(futures[0], path[first])
         for t in range(1, length if case_logs[case] > -math.inf else 0):
             source, context = path[first + t - 1], moves.picks[first + t]
             low, high = moves.firsts[source], moves.firsts[source + 1]
             for edge in range(low, high):
                 scores[edge - low] = moves.logs[context, edge] + futures[t, moves.targets[edge]]
-            path[first + t] = moves.targets[low + first_best(scores[: high - low])]
+            best = first_best(scores[: high - low])
+            path[first + t] = moves.targets[low + best]
+            tied = tied or has_rival(scores[: high - low], best)
+    return tied

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fgdsl.arrays import Floats, Ints
 from fgdsl.infer.kernels.buckets import DROPPED, END, UNKNOWN, Structure, Tree, build_cliques, slice_factors
-from fgdsl.infer.kernels.chain_logs import TIE, first_best
+from fgdsl.infer.kernels.chain_logs import first_best, has_rival
 from fgdsl.infer.kernels.cliques import (
     COLLECT,
     Cells,
@@ -220,7 +220,7 @@ def choose(structure: Structure, tree: Tree, cells: Cells, space: Space, codes: 
                 if sampling:
                     chosen[clique] = draw_label(scores, out.uniforms[draw, clique])
                     continue
-                best = chosen[clique] = first_best(scores)
-                if largest(scores[best + 1 :]) >= scores[best] - TIE * (1 + abs(scores[best])):
+                chosen[clique] = first_best(scores)
+                if has_rival(scores, chosen[clique]):
                     out.tied[0] = 1
     return len(codes)
