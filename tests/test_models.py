@@ -11,6 +11,7 @@ from rich.console import Console
 
 import fgdsl
 from fgdsl.report import document, terminal
+from fgdsl.syntax.formatter import format_source
 
 ROOT = Path(__file__).parent.parent
 MODELS = ROOT / "models"
@@ -23,7 +24,7 @@ def close(found, wanted, tolerance):
 
 def mixture(outcome):
     close(outcome.tables["P(Kind)"].values, [0.5, 0.3, 0.2], 0.05)
-    close(outcome.tables["P(Likes[hiking] | Kind)"].values[:, 1], [0.15, 0.9, 0.3], 0.08)
+    close(outcome.tables["P(Likes[hiking] | Kind)"].values[:, 1], [0.15, 0.9, 0.3], 0.1)  # 3 standard errors
 
 
 def network(outcome):
@@ -55,7 +56,8 @@ def puppy(outcome):
 
 def robot(outcome):
     close(outcome.params["trust"].values, math.log(45), 0.4)
-    assert [outcome.queries[1].best[f"Col[{step}]"] for step in (1, 2, 3)] == [1, 1, 2]
+    path = [[outcome.queries[1].best[f"{axis}[{step}]"] for step in range(1, 9)] for axis in ("Row", "Col")]
+    assert path == [[1, 2, 3, 3, 3, 3, 3, 2], [1, 1, 1, 2, 3, 4, 5, 5]]
 
 
 def noisy_channel(outcome):
@@ -125,6 +127,11 @@ def test_model_recovers_its_generator(path):
     CHECKS[path.stem](outcome)
     report = terminal.render(document.of_run(outcome, terminal.ROOM), Console(file=io.StringIO(), width=80))
     assert max(map(len, report.splitlines())) <= 80
+
+
+def test_shipped_models_are_in_the_standard_layout():
+    texts = {path.name: path.read_text(encoding="utf-8") for path in MODELS.glob("*.fg")}
+    assert {name: format_source(text, name) for name, text in texts.items()} == texts
 
 
 def test_shipped_data_is_what_the_generator_writes(tmp_path):

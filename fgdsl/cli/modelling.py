@@ -1,30 +1,31 @@
 """The commands that load a model: thin callers of the Python API."""
 
-import os
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import fgdsl
 from fgdsl.cli.arguments import FIT_FLAGS
+from fgdsl.cli.outputs import check_model_name, check_outputs, csv_destination
 from fgdsl.cli.progress_bar import showing_progress
 from fgdsl.errors import Error, printable
-from fgdsl.files import refuse_overwrite, replacing
+from fgdsl.files import replacing
 
 if TYPE_CHECKING:
     from fgdsl.results import Outcome
 
 _INPUT_FLAGS = ("model", "data", "test", "init", "evidence")
+_DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _RUN_FLAGS = ("test", "queries", "evidence", "init", "relearn", "statistics", "cluster")
 
 
 def run(arguments: Namespace) -> None:
     if arguments.report:  # first, so that a missing extra does not waste a fit
         from fgdsl.report.page import outcome_page
+    if arguments.output:
+        check_model_name(arguments.output)
     options = {key: getattr(arguments, key) for key in _RUN_FLAGS} | _fit_options(arguments)
     with showing_progress():
         model = _load(arguments, may_compare=True)
@@ -53,7 +54,7 @@ def check(arguments: Namespace) -> None:
 
 def predict(arguments: Namespace) -> None:
     options = {key: getattr(arguments, key) for key in ("best", "filter", "target")} | _fit_options(arguments)
-    with _csv_destination(arguments.output) as out, showing_progress():
+    with csv_destination(arguments.output) as out, showing_progress():
         prediction = _load(arguments).prediction(arguments.data, out=out, **options)
     for warning in prediction.warnings:
         warnings.warn(warning, fgdsl.Caveat, stacklevel=1)
@@ -68,11 +69,12 @@ def predict(arguments: Namespace) -> None:
 def sample(arguments: Namespace) -> None:
     if arguments.n is None and not arguments.data:
         arguments.wrong_call("give -n, or --data to draw once for each of its rows")
-    with _csv_destination(arguments.output) as out, showing_progress():
+    with csv_destination(arguments.output) as out, showing_progress():
         _load(arguments).sample(arguments.n, seed=arguments.seed, length=arguments.length, data=arguments.data, out=out)
 
 
 def convert(arguments: Namespace) -> None:
+    check_model_name(arguments.output)
     with showing_progress():
         _load(arguments).save(arguments.output)
 
@@ -96,25 +98,11 @@ def _load(arguments: Namespace, may_compare: bool = False) -> "fgdsl.Model":
     """The model, once it is known that the command's outputs can be written and would destroy nothing."""
     if not may_compare and any(setting.compared for setting in arguments.set):
         arguments.wrong_call("--set takes one value here; `fgdsl run` compares several")
+    if arguments.model.suffix.lower() in _DATA_SUFFIXES:
+        raise Error(f"{arguments.model} is data, not a model", hint="`fgdsl new DATA > model.fg` writes a first model")
     model = fgdsl.load(arguments.model, **{setting.name: setting.values[0] for setting in arguments.set})
-    inputs = [*model.inputs, *_paths(arguments, _INPUT_FLAGS)]
-    outputs = _paths(arguments, ("output", "report"))
-    if len({output.resolve() for output in outputs}) < len(outputs):
-        raise Error(f"-o and --report both name {outputs[0]}")
-    for output in outputs:
-        refuse_overwrite(output, inputs)
-        _check_writable(output)
+    check_outputs(_paths(arguments, ("output", "report")), [*model.inputs, *_paths(arguments, _INPUT_FLAGS)])
     return model
-
-
-def _check_writable(output: Path) -> None:
-    folder = output.parent
-    if output.is_dir():
-        raise Error(f"cannot write {output}: it is a folder")
-    if not folder.is_dir():
-        raise Error(f"cannot write {output}: there is no folder {folder}")
-    if not os.access(output if output.exists() else folder, os.W_OK):
-        raise Error(f"cannot write {output}: permission denied")
 
 
 def _paths(arguments: Namespace, flags: tuple[str, ...]) -> list[Path]:
@@ -130,21 +118,6 @@ def _fit_options(arguments: Namespace) -> dict[str, Any]:
     except Error as error:
         arguments.wrong_call(printable(error.diagnostics[0].message))
     return options
-
-
-@contextmanager
-def _csv_destination(output: Path | None) -> Iterator[Path]:
-    """The file that was asked for, or a temporary one that is copied to standard output."""
-    if output:
-        yield output
-        return
-    import shutil
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as folder:
-        yield (path := Path(folder, "out.csv"))
-        with path.open("rb") as written:
-            shutil.copyfileobj(written, sys.stdout.buffer)
 
 
 def _show(outcome: "Outcome", arguments: Namespace) -> None:

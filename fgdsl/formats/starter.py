@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from textwrap import wrap
 from unicodedata import normalize
 
 from fgdsl.data.spelling import counted, listed
 from fgdsl.data.survey import ColumnSurvey, Survey, survey
 from fgdsl.errors import Error, Span, printable
 from fgdsl.model.variables import Label
+from fgdsl.syntax.formatter import format_source
 from fgdsl.syntax.spelling import FUNCTIONS, RESERVED, label_text, name_text, quoted
 
 MOST_LABELS = 60
@@ -19,7 +21,7 @@ MOST_FRACTIONS = 10
 _COUNT_NAMES = ("n", "count", "counts", "freq", "frequency")
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|index|row|name)|.*[a-z]I[dD]")
 _FEW_ROWS = 8  # in which all cells may differ by chance
-_LONGEST_NAME = 32
+_LONGEST_NAME = 20
 _LINE = 100
 
 
@@ -42,12 +44,12 @@ def starter_model(path: Path) -> str:
     sections = [
         [_comment(f"A first model of {path.name}, with its {counted(found.rows, 'row')}. Fit it with `fgdsl run`.")],
         [f"model {quoted(path.name.partition('.')[0] or path.name)}"],
-        [line for name, column in zip(names, kept, strict=True) for line in _declaration(name, column)],
+        _declarations(names, kept),
         ["# Left out:", *(_comment(f"  {line}") for line in left_out)] if left_out else [],
         _latent_classes(names, hidden, classes) if len(names) >= 3 else _joint(names, hidden),
         _data(path, weight),
     ]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+    return format_source("\n\n".join("\n".join(lines) for lines in sections if lines), str(path))
 
 
 def _weight(found: Survey) -> ColumnSurvey | None:
@@ -72,6 +74,8 @@ def _why_left_out(column: ColumnSurvey, rows: int, namesakes: int, is_counted: b
         return "it holds measurements; cut them into ranges to use it"
     if count == rows and (_IDENTIFIER.fullmatch(column.name) or (rows > _FEW_ROWS and not is_counted)):
         return "every row differs, as in an identifier"
+    if count == rows - column.missing > _FEW_ROWS and not is_counted:
+        return "no value occurs twice, as in free text"
     if column.has_more or count > (MOST_WHOLE_NUMBERS if column.is_numeric else MOST_LABELS):
         return f"it has {'over 1,000' if column.has_more else count} different values; group them to use it"
     return "it looks like an identifier" if column.name.casefold() == "id" else None
@@ -87,7 +91,7 @@ def _names(columns: Sequence[str]) -> list[str]:
             name = column
         elif name is None or name in names:
             letters = "".join(character if f"a{character}".isidentifier() else " " for character in column)
-            stem = normalize("NFC", "_".join(letters.split()))[:_LONGEST_NAME].strip("_")
+            stem = normalize("NFC", "_".join([*wrap(letters, _LONGEST_NAME), ""][0].split())).strip("_")
             name = stem = stem if stem.isidentifier() and stem not in (*RESERVED, *FUNCTIONS) else f"X{stem}"
             number = 1
             while name in taken:
@@ -97,9 +101,14 @@ def _names(columns: Sequence[str]) -> list[str]:
     return list(names)
 
 
+def _declarations(names: Sequence[str], columns: Sequence[ColumnSurvey]) -> list[str]:
+    lines = ["# Reports list the labels in this order; change it as you like."]
+    if missing := sum(column.missing for column in columns):
+        lines.append(f"# These columns have {counted(missing, 'missing cell')}. No row is dropped.")
+    return lines + [line for name, column in zip(names, columns, strict=True) for line in _declaration(name, column)]
+
+
 def _declaration(name: str, column: ColumnSurvey) -> Iterator[str]:
-    if column.missing:
-        yield f"# Missing in {counted(column.missing, 'row')}, which are kept."
     head, source = (
         f"observed {name_text(name)} : ",
         "" if name == column.name else f" with column = {quoted(column.name)}",

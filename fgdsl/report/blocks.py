@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from fgdsl.arrays import Floats
 from fgdsl.report.wording import probability
 
+BETWEEN_ITEMS = ",  "  # in a cell of a listing; a line is better broken here than inside an item
+
 
 @dataclass(frozen=True)
 class Room:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fgdsl.arrays import Floats, Ints, number_rows
 from fgdsl.model.dataset import Dataset
+from fgdsl.model.digest import Digest
 from fgdsl.model.graph import Time
 from fgdsl.report.labelled import Codes
 from fgdsl.results import Outcome
@@ -23,6 +24,8 @@ def frequent_rows(outcome: Outcome, table_set: int, table: int, wanted: int) -> 
     group = next(group for group in graph.uses[table_set] if group.first_use(table) is not None)
     scope = group.scopes[group.first_use(table)][:axes].tolist()
     variables = [graph.schema.variable_of(instance) for instance in scope]
+    if isinstance(data, Digest) and not data.codes and all(variable.role != "hidden" for variable in variables):
+        return data.frequent_rows(table_set, table, wanted)
     if any(variable.name not in data.codes for variable in variables):
         return []
     places, weights = _uses(data, group.times)
@@ -36,7 +39,7 @@ def frequent_rows(outcome: Outcome, table_set: int, table: int, wanted: int) -> 
 
 def _uses(data: Dataset, times: Sequence[Time | None]) -> tuple[list[Ints], Floats]:
     """For a sample of a factor's uses: each axis's case or step, and the weights."""
-    starts = np.arange(data.cases + 1) if data.starts is None else data.starts
+    starts = np.arange(len(data.weights) + 1) if data.starts is None else data.starts
     steps = starts[:-1]
     if any(time and not time.absolute for time in times):
         steps = np.arange(min(starts[-1], _SAMPLE)) * max(starts[-1], _SAMPLE) // _SAMPLE

@@ -9,7 +9,7 @@ import numpy as np
 
 from fgdsl.arrays import Floats
 from fgdsl.model.variables import Label
-from fgdsl.report.blocks import Grid, Listing, Room
+from fgdsl.report.blocks import BETWEEN_ITEMS, Grid, Listing, Room
 from fgdsl.report.wording import clauses, count, plural, probability
 
 Codes = tuple[int, ...]
@@ -73,12 +73,12 @@ def largest(array: Labelled, row: Codes, number: int) -> str:
         return "impossible condition"
     if not (top := _top(values, number)):
         return f"all {array.form(values[0])}"
-    return ",  ".join(f"{'/'.join(array.column_keys(column))} {array.form(values[column])}" for column in top)
+    return BETWEEN_ITEMS.join(f"{'/'.join(array.column_keys(column))} {array.form(values[column])}" for column in top)
 
 
 def _column(array: Labelled, title: str, note: str, room: Room) -> Grid:
     values = array.read(()).ravel()
-    shown = list(range(min(len(values), 2 * room.rows)))
+    shown = list(range(len(values) if len(values) <= 2 * room.rows else room.rows))
     top = (_top(values, len(shown)) or shown) if len(values) > room.rows else shown
     if len(top) < len(values):
         shown, rest = top, np.delete(values, top)

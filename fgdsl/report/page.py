@@ -15,13 +15,14 @@ from fgdsl.report.markup import blocks_element, element, html, stylesheet
 from fgdsl.report.source import source_element
 from fgdsl.results import Outcome
 
-_ROOM = Room(tables=200, rows=32, columns=30, lines=1200, labels=8)
+_ROOM = Room(tables=60, rows=32, columns=30, lines=1200, labels=8)
+_FIRST = ("Warnings", "Comparison", "Fit", "Answers")  # the tables can be long, and a reader may not reach the end
 
 
 def outcome_page(outcome: Outcome) -> str:
     report = document.of_run(outcome, _ROOM, fixed=True)
     head, *rest = report.sections
-    ordered = sorted(rest, key=lambda section: section.title != "Warnings")  # a reader may not reach the end
+    ordered = sorted(rest, key=lambda section: (*_FIRST, section.title).index(section.title))
     sections = {section.title: _section(section, outcome) for section in ordered} | {"Graph": _graph(outcome)}
     if outcome.source:
         sections["Source"] = source_element(outcome.source, outcome.graph.schema)
@@ -51,4 +52,5 @@ def _graph(outcome: Outcome) -> Element:
     except Error:
         return element("p", f"{shape}; too large to draw", "note")
     image = element("img", src=f"data:image/svg+xml;base64,{b64encode(drawn).decode()}", alt="The factor graph")
-    return element("figure", [element("div", [image], "drawing"), element("p", shape, "note")])
+    zoom = element("label", [element("input", type="checkbox", aria_label="Enlarge the graph"), image], "drawing")
+    return element("figure", [zoom, element("p", f"{shape}; click to enlarge", "note")])

@@ -1,19 +1,27 @@
 """A model's text as it may be shown to others."""
 
+from itertools import groupby
 from xml.etree.ElementTree import Element
 
+from pygments.token import Comment, Keyword, Literal
+
+from fgdsl.errors import printable
 from fgdsl.model.schema import InlineData, Schema
 from fgdsl.report.markup import element
 from fgdsl.report.wording import plural
+from fgdsl.syntax.highlight import FgLexer
 
 _MOST_LINES = 1000
+_LONGEST_LINE = 400
+_KINDS = ((Comment, "comment"), (Keyword, "keyword"), (Literal, "literal"))
 
 
 def source_element(source: str, schema: Schema) -> Element:
-    lines = _shown_lines(source, schema)
-    spans = [element("span", line, "comment" if line.lstrip().startswith("#") else "") for line in lines]
-    for span in spans:
-        span.tail = "\n"
+    tokens = FgLexer().get_tokens("\n".join(map(printable, _shown_lines(source, schema))))
+    spans = []
+    for kind, run in groupby(tokens, lambda token: next((name for of, name in _KINDS if token[0] in of), "")):
+        spans.append(element("span", kind=kind))
+        spans[-1].text = "".join(text for _, text in run)
     return element("pre", spans)
 
 
@@ -27,4 +35,4 @@ def _shown_lines(source: str, schema: Schema) -> list[str]:
         lines[first : first + length] = [f"  # {plural(length, 'line')} of data left out"]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"# … and {plural(len(lines) - _MOST_LINES, 'more line')}"]
-    return [line.expandtabs(4) for line in lines]
+    return [line[:_LONGEST_LINE].expandtabs(4) + " …" * (len(line) > _LONGEST_LINE) for line in lines]

@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.schema import Schema
+from fgdsl.model.variables import Label
 from fgdsl.report.blocks import Facts, Listing
 from fgdsl.report.wording import approximate, assignment, clauses, count, decimal, plural, some
 from fgdsl.results import Outcome, Plan, Score, Statistics, Training
@@ -17,7 +18,7 @@ _METHODS = {
     "cd": "contrastive divergence",
     "pcd": "persistent contrastive divergence",
 }
-_MISSING_KINDS = 6
+_NAMED = 6
 
 
 def title(schema: Schema) -> str:
@@ -25,7 +26,7 @@ def title(schema: Schema) -> str:
 
 
 def overview(outcome: Outcome) -> list[tuple[str, str]]:
-    entries = [("Model", _size(outcome))]
+    entries = [("Model", clauses(_size(outcome), _constants(outcome.graph.schema)))]
     for name, data in (("Data", outcome.data), ("Test", outcome.test_data)):
         if data:
             entries.append((name, _reading(data, outcome.graph.schema)))
@@ -84,10 +85,17 @@ def comparison(outcome: Outcome) -> Listing:
 def _size(outcome: Outcome) -> str:
     graph, schema = outcome.graph, outcome.graph.schema
     roles = {role: int(schema.has_role(role).sum()) for role in ("observed", "hidden", "given")}
-    kinds = ", ".join(f"{count(number)} {role}" for role, number in roles.items() if number)
+    present = {role: number for role, number in roles.items() if number}
+    kinds = ", ".join(f"{count(number)} {role}" if len(present) > 1 else role for role, number in present.items())
     factors = plural(sum(len(group.scopes) for group in graph.groups), "factor")
     along = f", repeated along {schema.sequence}" if schema.sequence else ""
     return f"{plural(sum(roles.values()), 'variable')} ({kinds}), {factors}{along}"
+
+
+def _constants(schema: Schema) -> str:
+    """As used, which after --set is not as the source says."""
+    single = [assignment({name: value}) for name, value in schema.constants.items() if isinstance(value, Label)]
+    return some(single[:_NAMED], len(single))
 
 
 def _reading(data: Dataset, schema: Schema) -> str:
@@ -99,7 +107,7 @@ def _reading(data: Dataset, schema: Schema) -> str:
     if schema.reading.weight and data.total_weight != data.records:
         size += f", total weight {count(data.total_weight)}"
     missing = sorted((item for item in data.missing.items() if item[1]), key=lambda item: -item[1])
-    kinds = [f"{count(cells)} {f'“{text}”' if text else 'empty'}" for text, cells in missing[:_MISSING_KINDS]]
+    kinds = [f"{count(cells)} {f'“{text}”' if text else 'empty'}" for text, cells in missing[:_NAMED]]
     gaps = f"cells read as missing: {some(kinds, len(missing))}" if missing else "nothing read as missing"
     return clauses(f"{PurePath(data.name).name}: {size}", "" if schema.reading.tokens else gaps)
 

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
-from rich.console import Console, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderableType
 from rich.padding import Padding
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
 from fgdsl.errors import printable
-from fgdsl.report.blocks import Block, Document, Facts, Grid, Listing, Remark, Room
-from fgdsl.report.wording import clauses
+from fgdsl.report.blocks import BETWEEN_ITEMS, Block, Document, Facts, Grid, Listing, Remark, Room
 
 ROOM = Room(tables=12, rows=12, columns=10, lines=100, labels=5)
 
 _INDENT = 2
 _GAP = 2
 _BAR = 24
-_LONG_NAME = 16  # a longer one would stretch its column
 _ASCII = str.maketrans(
     {"±": "+-", "…": "...", "×": "x", "²": "2", "–": "-", "“": '"', "”": '"', "█": "#", "─": "-"}
     | dict.fromkeys("▏▎▍▌▋▊▉", "")
@@ -37,6 +37,19 @@ def render(document: Document, console: Console) -> str:
                 for part in layout.parts(block):
                     console.print(Padding.indent(part, _INDENT))
     return "".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines())
+
+
+class _Items(Text):
+    """Text that wraps between its items where it can."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        line = Text(style=self.style)
+        for item in self.split(BETWEEN_ITEMS, include_separator=True):
+            if line and line.cell_len + cell_len(item.plain.rstrip()) > options.max_width:
+                yield from console.render(line, options)
+                line = Text(style=self.style)
+            line += item
+        yield from console.render(line, options)
 
 
 class _Layout:
@@ -60,12 +73,9 @@ class _Layout:
             case Listing() | Grid():
                 if block.title:
                     yield self.text(block.title, "bold")
-                tables = [self._listing(block)] if isinstance(block, Listing) else self._grid(block)
-                for place, table in enumerate(tables):
-                    yield Padding(table, (min(place, 1), 0, 0, _INDENT * bool(block.title)), expand=False)
-                across = block.column_variable if isinstance(block, Grid) else ""
-                if note := clauses(f"columns: {across}" * (len(across) > _LONG_NAME), block.note):
-                    yield Padding.indent(self.text(note, "dim"), _INDENT * bool(block.title))
+                body = [self._listing(block)] if isinstance(block, Listing) else list(self._grid(block))
+                for part in [*body, self.text(block.note, "dim")] if block.note else body:
+                    yield Padding.indent(part, _INDENT * bool(block.title))
 
     def _table(self, heads: Sequence[Text], rows: Sequence[Sequence[Text]], numbers: range = range(0)) -> Table:
         """Rich narrows the widest columns until the table fits; `fold` keeps it from cutting text off."""
@@ -80,44 +90,40 @@ class _Layout:
 
     def _listing(self, listing: Listing) -> Table:
         rows = [
-            [self.text(cell, "bold green" if place == listing.marked else "") for cell in row]
+            [_Items(self.text(cell).plain, "bold green" if place == listing.marked else "") for cell in row]
             for place, row in enumerate(listing.rows)
         ]
         numbers = range(1, len(listing.heads) if listing.numeric else 0)
         return self._table([self.text(head) for head in listing.heads], rows, numbers)
 
-    def _grid(self, grid: Grid) -> list[Table]:
-        """Columns that do not fit go on in another table, so that no number is ever cut."""
+    def _grid(self, grid: Grid) -> Iterator[RenderableType]:
         rows = range(len(grid.keys))
         key_rows = [[self.text(key) for key in keys] for keys in [grid.key_heads, *map(grid.row_keys, rows)]]
         keys = [list(column) for column in zip(*key_rows, strict=True) if any(key.plain for key in column)]
-        room = self.width - _INDENT - min(sum(_width(column) for column in keys), self.width // 2)
-        chunks: list[list[list[Text]]] = [[]]
-        for place in range(len(grid.columns)):
-            column = self._numbers(grid, place)
-            if chunks[-1] and sum(map(_width, [*chunks[-1], column])) - _GAP > room:
-                chunks.append([])
-            chunks[-1].append(column)
+        margin = min(sum(map(_width, keys)), 2 * self.width // 3)
+        room = self.width - _INDENT - margin
+        chunks = _chunks([self._numbers(grid, place) for place in range(len(grid.columns))], room)
         spare = min(room - sum(map(_width, chunks[-1])), _BAR)
         if grid.bars and spare > 0:
-            chunks[-1].append([self.text(grid.columns[-1]), *(self._bar(grid.cell(row, -1)[2], spare) for row in rows)])
-        tables = []
-        for chunk in chunks:
+            chunks[-1].append([Text(), *(self._bar(grid.cell(row, -1)[2], spare) for row in rows)])
+        if grid.column_variable:
+            yield Padding.indent(self.text(grid.column_variable, "dim"), margin)
+        for place, chunk in enumerate(chunks):
             heads, *cells = zip(*keys, *chunk, strict=True)
-            tables.append(self._table(heads, cells))
-        return tables
+            yield Padding(self._table(heads, cells), (min(place, 1), 0, 0, 0), expand=False)
 
     def _numbers(self, grid: Grid, column: int) -> list[Text]:
-        """A column's head, then its cells with their values aligned."""
-        named = 0 < len(grid.column_variable) <= _LONG_NAME and not column
-        head = self.text(f"{grid.column_variable} = {grid.columns[column]}" if named else grid.columns[column])
+        """A column's head, then its cells."""
         cells = [grid.cell(row, column) for row in range(len(grid.keys))]
-        errors = [self.text(f" {error}" if error else "", "dim") for _, error, _ in cells]
-        width = max(min(head.cell_len, self.width // 3), *(len(value) for value, _, _ in cells))
-        texts = [Text.assemble(" " * (width - head.cell_len), head)]
-        for (value, _, share), error in zip(cells, errors, strict=True):
-            style = "bold" if share >= 0.5 and len(grid.columns) > 1 else ""
-            texts.append(Text.assemble(self.text(value.rjust(width), style), error))
+        signed = any(value.startswith("-") for value, _, _ in cells)
+        values = [" " * (signed and not value.startswith("-")) + value for value, _, _ in cells]
+        width = max(map(len, values))
+        texts = [self.text(" " * signed + grid.columns[column])]
+        for value, (_, error, share) in zip(values, cells, strict=True):
+            text = self.text(value, "bold" if share >= 0.5 and len(grid.columns) > 1 else "")
+            texts.append(
+                Text.assemble(text, " " * (width - len(value) + 1), self.text(error, "dim")) if error else text
+            )
         return texts
 
     def _bar(self, share: float, width: int) -> Text:
@@ -127,3 +133,13 @@ class _Layout:
 
 def _width(column: Sequence[Text]) -> int:
     return max(text.cell_len for text in column) + _GAP
+
+
+def _chunks(columns: Sequence[list[Text]], room: int) -> list[list[list[Text]]]:
+    """Columns that do not fit go on in another table, so that no number is ever cut."""
+    chunks: list[list[list[Text]]] = [[]]
+    for column in columns:
+        if chunks[-1] and sum(map(_width, [*chunks[-1], column])) - _GAP > room:
+            chunks.append([])
+        chunks[-1].append(column)
+    return chunks

@@ -83,6 +83,14 @@ def test_new_prints_a_model_that_runs(cli):
     assert cli("run", "pets.fg", "--json").json["fit"]["rows"] == 3
 
 
+def test_new_leaves_out_free_text_and_shortens_names_between_words(cli):
+    cells = [f"{row % 2},{f'phone {row}' * (row % 3 == 0)}" for row in range(40)]
+    Path("poll.csv").write_text("\n".join(["How often do you use the bus?,Notes", *cells]))
+    Path("poll.fg").write_text(text := cli("new", "poll.csv").out, encoding="utf-8")
+    assert "factor P(How_often_do_you_use)" in text and "phone" not in text
+    assert cli("fmt", "--check", "poll.fg").status == 0
+
+
 def test_new_lists_examples_and_copies_one_with_its_data(cli):
     assert "Predicting the next word" in cli("new", "--example").out
     assert cli("new", "--example", "ngrams").status == 0

@@ -28,16 +28,25 @@ def test_a_fault_names_its_place(cli):
         ("run", "coins.fg", "--test", "other.csv", "--report", "other.csv"),
         ("run", "coins.fg", "-o", "same.fg", "--report", "same.fg"),
         ("run", "coins.fg", "-o", "fitted.fg", "--report", "nowhere/report.html"),
+        ("run", "coins.fg", "-o", "fit.html"),
+        ("run", "coins.fg", "--report", "coins.csv/report.html"),
+        ("run", "coins.fg", "--report", "."),
+        ("convert", "coins.fg", "coins.png"),
         ("predict", "coins.fg", "other.csv", "-o", "other.csv"),
         ("sample", "coins.fg", "-n", "1", "-o", "coins.csv"),
         ("convert", "coins.fg", "coins.fg"),
     ],
 )
-def test_a_bad_output_is_refused_and_nothing_changes(cli, folder, words):
+def test_a_bad_output_is_refused_and_nothing_changes(cli, folder, monkeypatch, words):
+    monkeypatch.setattr(fgdsl.Model, "fit", lambda *_, **__: pytest.fail("fitted before checking the output"))
     Path("other.csv").write_text("A,B,n\nno,,1\n")
     before = {path: path.read_bytes() for path in folder.iterdir()}
     assert cli(*words).status == 1
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_data_in_place_of_a_model_points_to_new(cli):
+    assert "fgdsl new" in cli("run", "coins.csv").err
 
 
 def test_a_missing_extra_says_what_to_install(cli, monkeypatch):

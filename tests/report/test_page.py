@@ -19,7 +19,7 @@ QUIET = "headless disable-gpu disable-quic no-first-run disable-background-netwo
 class Parsed(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self.addresses, self.texts = [], [], []
+        self.tags, self.addresses, self.texts, self.whole = [], [], [], ""
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
@@ -28,6 +28,7 @@ class Parsed(HTMLParser):
 
     def handle_data(self, text):
         self.texts.append(text.strip())
+        self.whole += text
 
 
 def browse(page, folder):
@@ -47,7 +48,8 @@ def test_the_page_loads_in_a_browser_and_needs_nothing_else(tmp_path):
     outcome = fgdsl.compare(MIXTURE, {"K": [2, 3]}, restarts=3).outcome
     page, log = browse(outcome_page(outcome), tmp_path)
     assert "CONSOLE" not in log
-    assert {"Comparison", "Fit", "Profiles of Kind", "Answers", "Graph", "factor P(Kind)"} <= set(page.texts)
+    assert {"Comparison", "Fit", "Profiles of Kind", "Answers", "Graph"} <= set(page.texts)
+    assert "factor P(Kind)" in page.whole.splitlines() and "7 factors; K = 3" in page.whole
     assert f"{outcome.tables['P(Kind)'].values[0]:.3f}" in page.texts
     assert (page.tags.count("svg"), page.tags.count("img"), page.tags.count("script")) == (3, 1, 0)
     assert all(address.startswith(("#", "data:")) for address in page.addresses)
@@ -75,4 +77,4 @@ def test_the_page_holds_no_row_of_data_and_no_folder(tmp_path, newline):
     page = outcome_page(fgdsl.load(tmp_path / "m.fg").fit().outcome)
     assert not re.search("Quu[xyz]", re.sub('src="data:.*?"', "", page))
     assert str(tmp_path) not in page
-    assert {"data {", "}", "test {", "factor P(A)"} <= set(Parsed(page).texts)
+    assert {"data {", "}", "test {", "factor P(A)"} <= set(Parsed(page).whole.splitlines())

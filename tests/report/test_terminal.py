@@ -24,7 +24,7 @@ def test_missing_cells_are_counted_by_spelling():
 def test_a_table_has_labels_and_standard_errors():
     data = {"A": ["x"] * 100 + ["y"], "B": ["u"] * 20 + ["v"] * 81}
     report = lines(outcome_of("given A : {x, y}\nobserved B : {u, v}\nfactor P(B | A)", data))
-    assert report[report.index("P(B | A)") + 1 :][:3] == ["A B = u v", "x 0.200 ±0.040 0.800 ±0.040", "y 0 1"]
+    assert report[report.index("P(B | A)") + 1 :][:4] == ["B", "A u v", "x 0.200 ±0.040 0.800 ±0.040", "y 0 1"]
 
 
 @pytest.mark.parametrize("width", [40, 80, 160])
@@ -33,6 +33,12 @@ def test_a_wide_table_loses_no_digit(width):
     report = printed(outcome_of(f"given A : 1..1\nhidden B : 1..10\nfactor P(B | A) = [{row}]"), width=width)
     assert re.findall(r"0\.\d+", report.partition("P(B | A)")[2]) == [f"{value:.3f}" for value in row]
     assert max(map(len, report.splitlines())) <= width
+
+
+def test_a_label_stays_beside_its_probability():
+    model = "given A : 1..1\nhidden B : 1000..1019\nfactor P(B | A) = B - 999"
+    report = lines(outcome_of(model), width=44)
+    assert report[-4:-1] == ["1 1019 0.0952, 1018 0.0905,", "1017 0.0857, 1016 0.0810,", "1015 0.0762"]
 
 
 def test_a_huge_table_shows_its_frequent_rows(tmp_path):
@@ -66,8 +72,8 @@ def test_items_of_one_class_are_shown_as_profiles():
         factor P(B | C) = [[0.5, 0.3, 0.2], [0.1, 0.2, 0.7]]
     """
     report = lines(outcome_of(model))
-    assert report[report.index("Profiles of C") + 1 :][:6] == [
-        *("C = low high", "share of all 0.600 0.400", "A yes 0.100 0.800"),
+    assert report[report.index("Profiles of C") + 1 :][:7] == [
+        *("C", "low high", "share of all 0.600 0.400", "A yes 0.100 0.800"),
         *("B 1 0.500 0.100", "2 0.300 0.200", "3 0.200 0.700"),
     ]
 

@@ -79,6 +79,10 @@ def test_the_canonical_layout():
     assert format_source(UNTIDY, "m.fg") == TIDY
 
 
+def test_a_subscript_is_tight_only_where_that_cannot_mislead():
+    assert format_source("factor f(X[i + 1,j%3+1])", "m.fg") == "factor f(X[i+1, j % 3 + 1])\n"
+
+
 def test_a_wide_table_gets_a_line_for_each_row():
     text = format_source(f"const E = {[[n] * 20 for n in (1, 10)]}", "m.fg")
     assert text.splitlines() == ["const E = [", f"  [{'1,  ' * 19}1],", f"  [{'10, ' * 19}10],", "]"]

@@ -28,7 +28,9 @@ def test_the_lexer_knows_every_character(text):
 
 
 def test_keywords_are_contextual():
-    tokens = [pair for pair in FgLexer().get_tokens("hidden data, Pa : 1..2\ndata {\nfit\n}") if pair[1].strip(" \n,:.{}")]
+    tokens = [
+        pair for pair in FgLexer().get_tokens("hidden data, Pa : 1..2\ndata {\nfit\n}") if pair[1].strip(" \n,:.{}")
+    ]
     kinds = [Keyword, Name, Name, Number, Number, Keyword, Text]
     assert tokens == list(zip(kinds, ["hidden", "data", "Pa", "1", "2", "data", "fit\n"], strict=True))
 
