@@ -1,0 +1,1 @@
+"""Seeded generators of models and data. They use nothing from fgdsl."""

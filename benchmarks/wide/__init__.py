@@ -1,0 +1,1 @@
+"""fgdsl alone, on shapes that nobody has tuned it for."""
