@@ -1,6 +1,7 @@
 """A model, and everything that can be done with one."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -8,23 +9,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from fgdsl.api.fit import Fit, timed
+from fgdsl.api.fitting import basis_for, carry_out
+from fgdsl.api.sources import Data as Data
+from fgdsl.api.sources import files_of, named, open_source, read_test
 from fgdsl.api.tables import Tables, estimates
 from fgdsl.apply.queries import answer
 from fgdsl.apply.score import score
 from fgdsl.compiler.program import Program, compile_model
 from fgdsl.compiler.queries import compile_query
 from fgdsl.data.decoding import read_text
-from fgdsl.data.reader import read_data
+from fgdsl.data.reader import read_or_spill
 from fgdsl.errors import Error, caution
 from fgdsl.files import refuse_overwrite
 from fgdsl.formats.convert import is_network, read_network, write_network
-from fgdsl.learn.fit import learn, training_of
-from fgdsl.learn.statistics import FitStatistics
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.edits import starting_from, with_values_forgotten
 from fgdsl.model.graph import Graph
 from fgdsl.model.query import Query
-from fgdsl.model.schema import DataSource, Schema
+from fgdsl.model.schema import Schema
 from fgdsl.plan.planner import plan_job
 from fgdsl.progress import announce
 from fgdsl.results import Estimate, Outcome, QueryResult, Score, Table
@@ -32,10 +34,10 @@ from fgdsl.results import Estimate, Outcome, QueryResult, Score, Table
 if TYPE_CHECKING:
     import polars
 
+    from fgdsl.api.sources import Source
     from fgdsl.apply.predict import Prediction
 
 File = str | PathLike[str]
-Data = object  # a path, a pandas, Polars or Arrow table, or a dict of arrays
 
 
 def load(path: File, /, **constants: Any) -> "Model":
@@ -89,30 +91,27 @@ class Model:
     ) -> Fit:
         """Fits to `data`, or to the file's. The keywords are the flags of `fgdsl run`."""
         settings, seconds = self._schema.options.updated(options), {"read": 0.0, **self._seconds, "queries": 0.0}
-        graph, dataset = self._with_data(data, relearn, seconds)
-        if graph.has_free and dataset is None:
-            raise _no_data(graph)
-        if init is not None:
-            graph = starting_from(graph, (init if isinstance(init, Model) else load(init)).graph())
-        compiled = self._compiled_queries(graph, queries, evidence)
-        with timed(seconds, "read"):
-            test_data = _read(graph.schema, test, graph.schema.test, optional_weight=True)[1]
-        announce("Fitting")
-        with timed(seconds, "fit"):
-            job = plan_job(graph, dataset, settings)
-            learned = learn(job) if graph.has_free else None
-            scored = score(graph, dataset, settings) if dataset and not learned else None
-        fitted = replace(self, _schema=graph.schema, _graph=learned.graph if learned else graph, _training_data=dataset)
-        training = learned.training if learned else training_of(scored, 0, True, (), (), 0) if scored else None
+        with ExitStack() as stack:
+            graph, source = self._with_data(data, relearn, seconds, cluster, stack)
+            if graph.has_free and source is None:
+                raise _no_data(graph)
+            if init is not None:
+                graph = starting_from(graph, (init if isinstance(init, Model) else load(init)).graph())
+            compiled = self._compiled_queries(graph, queries, evidence)
+            with timed(seconds, "read"):
+                test_data = read_test(graph.schema, test)
+            announce("Fitting")
+            done = carry_out(graph, source, settings, compiled, statistics, seconds)
+        learned = done.learned
         return Fit(
-            fitted,
-            learned.plan if learned else job.plan,
+            replace(self, _schema=graph.schema, _graph=learned.graph if learned else graph, _training_data=done.data),
+            done.plan,
             bool(learned and learned.interrupted),
             graph,
             settings,
-            dataset,
-            training,
-            FitStatistics(learned, seconds["fit"]) if learned else None,
+            done.data,
+            done.training,
+            done.statistics,
             learned.warnings if learned else (),
             seconds,
             test_data,
@@ -120,17 +119,13 @@ class Model:
             statistics,
         )
 
-    def run(self, data: Data = None, **keywords: Any) -> Fit:
-        fit = self.fit(data, **keywords)
-        _ = fit.outcome
-        return fit
-
     def check(self, data: Data = None, *, relearn: bool = False, **options: Any) -> Outcome:
         """The plan, its reason and its cost. Fits nothing."""
-        seconds = dict(self._seconds)
-        graph, dataset = self._with_data(data, relearn, seconds)
+        settings, seconds = self._schema.options.updated(options), dict(self._seconds)
+        graph, source = self._with_data(data, relearn, seconds)
         self._compiled_queries(graph, None, None)
-        job = plan_job(graph, dataset, self._schema.options.updated(options))
+        job = plan_job(graph, None, settings) if source is None else basis_for(graph, source, settings).job
+        dataset = job.data
         warnings = (*graph.warnings, *(dataset.warnings if dataset else ()))
         if graph.has_free and dataset is None:
             warnings += ("there is no data, so the plan assumes that no cell is empty",)
@@ -144,8 +139,13 @@ class Model:
 
     def score(self, data: Data, **options: Any) -> Score:
         graph = self._fixed(options).graph()
-        _, dataset = read_data(graph.schema, data, graph.schema.reading, optional_weight=True)
-        return score(graph, dataset, self._schema.options.updated(options))
+        _, source = read_or_spill(graph.schema, data, graph.schema.reading, optional_weight=True)
+        settings = self._schema.options.updated(options)
+        return (
+            score(graph, source, settings)
+            if isinstance(source, Dataset)
+            else basis_for(graph, source, settings).score(graph)
+        )
 
     def predict(
         self,
@@ -231,30 +231,40 @@ class Model:
         return (
             *filter(None, [self._file]),
             *self._schema.inputs,
-            *(file for found in sources for file in _files(found)),
+            *(file for found in sources for file in files_of(found)),
         )
 
     def graph(self) -> Graph:
         return self._graph or self._with_data(None, False, {})[0]
 
     def __repr__(self) -> str:
-        return f"<Model {self._schema.title or self._schema.file}: {', '.join(v.name for v in self._schema.variables[:12])}>"
+        names = ", ".join(variable.name for variable in self._schema.variables[:12])
+        return f"<Model {self._schema.title or self._schema.file}: {names}>"
 
     def _repr_html_(self) -> str:
         from fgdsl.report.notebook import model_html
 
         return model_html(self.source, self._schema)
 
-    def _with_data(self, data: Data, relearn: bool, seconds: dict[str, float]) -> tuple[Graph, Dataset | None]:
+    def _with_data(
+        self,
+        data: Data,
+        relearn: bool,
+        seconds: dict[str, float],
+        cluster: str | None = None,
+        stack: ExitStack | None = None,
+    ) -> "tuple[Graph, Source | None]":
         only_scores = data is not None and not relearn and self._graph is not None and not self._graph.has_free
-        with timed(seconds, "read"):
-            schema, dataset = _read(self._schema, data, self._schema.data, optional_weight=only_scores)
+        schema, source = self._schema, None
+        if found := named(schema, data, schema.data):
+            with timed(seconds, "read"):
+                schema, source = open_source(schema, found, only_scores, cluster, stack or ExitStack())
         if schema.is_open:
             alphabet = next(alphabet for alphabet in schema.alphabets.values() if alphabet.is_open)
             raise Error("these labels come from the data, and there is no data", alphabet.span, _ADD_DATA)
         with timed(seconds, "compile"):
             graph = self._graph or cast(Program, self._program).build(schema)
-        return with_values_forgotten(graph) if relearn else graph, dataset
+        return with_values_forgotten(graph) if relearn else graph, source
 
     def _compiled_queries(self, graph: Graph, texts: Sequence[str] | None, evidence: File | None) -> tuple[Query, ...]:
         if texts is None:
@@ -279,28 +289,11 @@ class Model:
 
     def _output(self, out: File | None, data: Data = None) -> Path | None:
         if out is not None:
-            refuse_overwrite(Path(out), [*self.inputs, *_files(data)])
+            refuse_overwrite(Path(out), [*self.inputs, *files_of(data)])
         return None if out is None else Path(out)
 
 
 _ADD_DATA = 'add a line such as data "survey.csv", or pass --data'
-
-
-def _read(
-    schema: Schema, data: Data, source: DataSource | None, optional_weight: bool
-) -> tuple[Schema, Dataset | None]:
-    """`data` if there is any, else what the file names; either way with the file's options."""
-    if data is None and source is None:
-        return schema, None
-    announce("Reading the data")
-    content, span = (source.content, source.span) if data is None and source else (data, None)
-    return read_data(
-        schema, content, source.reading if source else schema.reading, span, optional_weight=optional_weight
-    )
-
-
-def _files(content: object) -> list[Path]:
-    return [Path(content)] if isinstance(content, str | PathLike) else []
 
 
 def _no_data(graph: Graph) -> Error:

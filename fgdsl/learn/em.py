@@ -1,12 +1,10 @@
 """Expectation-maximisation."""
 
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from fgdsl.arrays import Floats
-from fgdsl.infer.engine import Cost, Expectations
 from fgdsl.learn.gradient import quasi_newton
 from fgdsl.learn.objective import Climb, Evaluation, Objective
 
@@ -53,22 +51,10 @@ def accelerated_em(objective: Objective, here: Evaluation) -> Climb:
 def _maximised(objective: Objective, here: Evaluation) -> Floats:
     if objective.parameters.has_closed_form:
         return objective.parameters.maximised(here.point, here.log_cells, here.clamped.counts)
-    completed = replace(objective, clamped=_Completed(here.clamped.counts))
+    completed = objective.completed(here)
     best = completed(here.point)
     for found in islice(quasi_newton(completed, best), _MOST_INNER_STEPS):
         gain, best = found.objective - best.objective, found
         if gain < _INNER_TOLERANCE * objective.total_weight:
             break
     return best.point
-
-
-class _Completed:
-    """Stands for data whose counts are the E-step's."""
-
-    cost = Cost()
-
-    def __init__(self, counts: Floats) -> None:
-        self._counts, self._used = counts, np.flatnonzero(counts > 0)
-
-    def expect(self, log_cells: Floats) -> Expectations:
-        return Expectations(float((self._counts[self._used] * log_cells[self._used]).sum()), self._counts)

@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fgdsl.apply.score import case_logs, score, score_of
+from fgdsl.apply.score import score_of
 from fgdsl.arrays import Floats
 from fgdsl.errors import Error
+from fgdsl.learn.basis import Basis
 from fgdsl.learn.climb import Climbed, climb
 from fgdsl.learn.count import counted
 from fgdsl.learn.findings import findings
 from fgdsl.learn.objective import Evaluation, Objective
-from fgdsl.learn.parameters import Parameters
-from fgdsl.learn.rank import free_parameters
 from fgdsl.learn.relabel import by_prevalence
 from fgdsl.learn.search import AT_BEST, Race, Run
 from fgdsl.learn.vanishing import with_exact_zeros
@@ -35,12 +34,11 @@ class Learned:
     interrupted: bool = False
 
 
-def learn(job: Job) -> Learned:
-    assert job.data is not None
-    parameters = Parameters(job.graph, job.layout, job.options)
-    objective = Objective(parameters, job.engines.clamped, job.engines.free, job.data.total_weight)
+def learn(basis: Basis) -> Learned:
+    job, objective = basis.job, basis.objective()
+    parameters, starts = objective.parameters, _starts(basis, objective)
     counting = job.plan.method == "count"
-    climbed = Climbed(_counted(job, objective)) if counting else climb(job, objective, _starts(job, objective))
+    climbed = Climbed(_counted(objective, next(starts))) if counting else climb(job, objective, starts)
     found, run = climbed.race, climbed.race.best
     last = with_exact_zeros(objective, run.last) if run.converged and job.options.step is None else run.last
     run.trace[-1] = last.objective
@@ -51,8 +49,8 @@ def learn(job: Job) -> Learned:
     if job.plan.method != "pseudolikelihood" and (last.exact or found.interrupted):
         scored = score_of(last.log_likelihood, objective.total_weight, last.exact)
     else:
-        scored = score(graph, job.data, job.options)
-    converged, k = run.converged and climbed.sound, free_parameters(parameters)
+        scored = basis.score(graph)
+    converged, k = run.converged and climbed.sound, basis.free_parameters(parameters)
     training = training_of(scored, k, converged, tuple(run.trace), tuple(found.objectives), at_best)
     warnings = (*climbed.notes, *findings(job, found, last, ordered, at_best))
     plan = replace(job.plan, refined_by=climbed.refined_by)
@@ -68,36 +66,31 @@ def training_of(
     return Training(score, k, aic, bic, converged, max(len(trace) - 1, 0), trace, objectives, at_best)
 
 
-def _counted(job: Job, objective: Objective) -> Race:
-    start = next(_starts(job, objective))
+def _counted(objective: Objective, start: Evaluation) -> Race:
     best = objective(counted(objective.parameters, start.point, start.log_cells, start.clamped.counts))
     return Race(Run(best, [start.objective, best.objective], converged=True), [best.objective])
 
 
-def _starts(job: Job, objective: Objective) -> Iterator[Evaluation]:
+def _starts(basis: Basis, objective: Objective) -> Iterator[Evaluation]:
+    job = basis.job
     symmetric = needs_symmetry_broken(job.graph, job.layout)
     for number in range(job.plan.restarts):
         random = np.random.default_rng([job.options.seed, number]) if number or symmetric else None
         start = objective(objective.parameters.start(random))
         if start.log_likelihood == -math.inf:
-            raise _impossible_row(job, start)
+            raise _impossible_row(basis, start)
         yield start
 
 
-def _impossible_row(job: Job, start: Evaluation) -> Error:
-    assert job.data is not None
+def _impossible_row(basis: Basis, start: Evaluation) -> Error:
     faults = (
-        (
-            job.layout.network.base,
-            "whatever is learned",
-            "the model's fixed zeros rule it out; check them, and the row",
-        ),
+        (None, "whatever is learned", "the model's fixed zeros rule it out; check them, and the row"),
         (start.log_cells, "at the start", "a zero in init rules it out; use a small number instead"),
     )
     for log_cells, when, hint in faults:
-        cases = np.flatnonzero(np.isneginf(case_logs(job.layout, log_cells, job.options)) & (job.data.weights > 0))
-        if len(cases):
-            what = "this row" if job.data.starts is None else "the sequence that starts here"
-            others = f" (and so do {len(cases) - 1:,} more)" if len(cases) > 1 else ""
-            return Error(f"{what} has probability zero {when}{others}", job.data.locate(int(cases[0])), hint)
+        if found := basis.impossible(log_cells):
+            what = "this row" if basis.data.starts is None else "the sequence that starts here"
+            more = sum(count for _, count in found) - 1
+            others = f" (and so do {more:,} more)" if more else ""
+            return Error(f"{what} has probability zero {when}{others}", found[0][0], hint)
     return Error("the data has probability zero at the start")

@@ -58,13 +58,7 @@ def quasi_newton(objective: Objective, here: Evaluation) -> Climb:
 
 
 def _inverse_curvature(here: Evaluation) -> Floats:
-    typical = here.clamped.counts if here.free is None else (here.clamped.counts + here.free.counts) / 2
-    if here.free is None and here.parameters.linear.formulas:
-        typical = typical.copy()
-        for rows in here.parameters.linear.conditional_rows(typical):
-            rows[:] = rows.mean(1, keepdims=True)
-    curvature = here.parameters.curvature(here.point, here.log_cells, typical)
-    return 1 / (curvature + 1e-12 * curvature.max(initial=0) + 1e-300)
+    return 1 / (here.curvature + 1e-12 * here.curvature.max(initial=0) + 1e-300)
 
 
 def _direction(gradient: Floats, history: deque[tuple[Floats, Floats, float]], scales: Floats) -> Floats:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fgdsl.arrays import Floats
+from fgdsl.infer.completed import Completed
 from fgdsl.infer.engine import Engine, Expectations
 from fgdsl.learn.parameters import Parameters
 
@@ -33,6 +34,13 @@ class Evaluation:
         counts = self.clamped.counts if self.free is None else self.clamped.counts - self.free.counts
         return self.parameters.gradient(self.point, self.log_cells, counts)
 
+    @cached_property
+    def curvature(self) -> Floats:
+        """A rough second derivative for each coordinate, which may be 0."""
+        counts = self.clamped.counts
+        typical = self.parameters.evened(counts) if self.free is None else (counts + self.free.counts) / 2
+        return self.parameters.curvature(self.point, self.log_cells, typical)
+
     @property
     def exact(self) -> bool:
         return self.clamped.exact and (self.free is None or self.free.exact)
@@ -49,6 +57,10 @@ class Objective:
         log_cells = self.parameters.log_cells(point)
         free = self.free.expect(log_cells) if self.free else None
         return Evaluation(self.parameters, point, log_cells, self.clamped.expect(log_cells), free)
+
+    def completed(self, here: Evaluation) -> "Objective":
+        """What an M-step maximises."""
+        return replace(self, clamped=Completed(here.clamped.counts))
 
 
 # A learner yields the evaluation after each iteration, and ends only when it can do no better.

@@ -9,7 +9,7 @@ import numpy as np
 from fgdsl.arrays import Floats, Ints, log, starts_of
 from fgdsl.infer.layout import Layout
 from fgdsl.learn.log_linear import LOG_OF_NOTHING, LogLinear
-from fgdsl.learn.row_families import DenseRows, row_families
+from fgdsl.learn.row_families import DenseRows, RowFamily, row_families
 from fgdsl.learn.simplex import Simplex
 from fgdsl.model.graph import Graph
 from fgdsl.model.options import FitOptions
@@ -25,13 +25,15 @@ class Parameters:
 
     def __init__(self, graph: Graph, layout: Layout, options: FitOptions) -> None:
         self.graph, self.layout = graph, layout
-        self.families = row_families(graph, layout, options)
+        self.families, self.linear = self._families(options)
         self.simplex = Simplex.joined([family.simplex for family in self.families])
-        self.linear = LogLinear(graph, layout, options)
         firsts = starts_of([family.simplex.size for family in self.families])
         self.shares = [(family, slice(firsts[n], firsts[n + 1])) for n, family in enumerate(self.families)]
         self.rows, self.weights = slice(0, self.simplex.size), slice(self.simplex.size, None)
         self._with_prior = np.flatnonzero(self.simplex.prior)
+
+    def _families(self, options: FitOptions) -> tuple[list[RowFamily], LogLinear]:
+        return row_families(self.graph, self.layout, options), LogLinear(self.graph, self.layout, options)
 
     @property
     def has_closed_form(self) -> bool:
@@ -48,8 +50,7 @@ class Parameters:
 
     def generic_point(self, random: np.random.Generator) -> Floats:
         """Random, well inside the boundaries, and with no regard to `init`."""
-        scales = np.concatenate([np.ones(self.simplex.size), self._weight_scales])
-        return self.point(random.standard_normal(len(scales)) * scales)
+        return self.point(random.standard_normal(len(self.scales)) * self.scales)
 
     def log_cells(self, point: Floats) -> Floats:
         log_cells = self.layout.network.base.copy()
@@ -93,6 +94,14 @@ class Parameters:
         )
         return np.concatenate([rows, self.linear.curvature(counts) + self.linear.l2])
 
+    def evened(self, counts: Floats) -> Floats:
+        """The counts, with each row of a conditional formula spread evenly over its cells."""
+        if self.linear.formulas:
+            counts = counts.copy()
+            for rows in self.linear.conditional_rows(counts):
+                rows[:] = rows.mean(1, keepdims=True)
+        return counts
+
     def coordinates(self, point: Floats) -> Floats:
         return np.concatenate([np.maximum(log(point[self.rows]), LOG_OF_NOTHING), point[self.weights]])
 
@@ -118,9 +127,19 @@ class Parameters:
         return places
 
     @cached_property
+    def scales(self) -> Floats:
+        """For each coordinate, a change that matters but saturates nothing."""
+        return np.concatenate([np.ones(self.simplex.size), self._weight_scales])
+
+    @cached_property
+    def largest_features(self) -> Floats:
+        """[param]"""
+        return abs(self.linear.features[0]).max(axis=0).toarray().ravel()
+
+    @cached_property
     def _weight_scales(self) -> Floats:
         scales = np.ones(self.linear.size)
         if self.linear.formulas:
-            largest = abs(self.linear.features[0]).max(axis=0).toarray().ravel()
+            largest = self.largest_features
             scales[: self.linear.params] = np.divide(1, largest, out=np.zeros_like(largest), where=largest > 0)
         return scales * min(1, np.sqrt(_TYPICAL_DEGREE / self.layout.network.degrees.max()))

@@ -34,6 +34,14 @@ def plan_job(graph: Graph, data: Dataset | None, options: FitOptions) -> Job:
     layout = layout_for(graph, data)
     method, reason = choose_method(graph, layout, options)
     engines = engines_for(layout, method, options, needs_z=data is not None or graph.has_free)
+    return job_with(graph, data, options, layout, (method, reason), engines)
+
+
+def job_with(
+    graph: Graph, data: Dataset | None, options: FitOptions, layout: Layout, choice: tuple[str, str], engines: Engines
+) -> Job:
+    """Completes the plan for the method and reason that `choose_method` gave."""
+    method, reason = choice
     if engines.inference == "loopy" and not options.inference:
         reason += "; the graph is too wide for exact inference"
     cost = engines.cost
