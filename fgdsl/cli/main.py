@@ -45,9 +45,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: Namespace) -> None:
     from fgdsl.cli import authoring, modelling
+    from fgdsl.cli.interrupts import reliable_interrupts
 
     handlers = modelling.HANDLERS | authoring.HANDLERS
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), reliable_interrupts():
         warnings.showwarning = lambda message, *_: print(f"warning: {printable(str(message))}", file=sys.stderr)
         handlers[arguments.command](arguments)
 

@@ -16,7 +16,7 @@ from fgdsl.syntax.spelling import FUNCTIONS, STATEMENTS, label_text, name_text, 
 
 _MOST_LABELS = 500
 _STATEMENT = re.compile(rf"^[ \t]*(?:{'|'.join(STATEMENTS)})[ \t]", re.MULTILINE)
-_VARIABLE_KEYS = ("column", "top", "other")
+_VARIABLE_KEYS = ("column", "top", "other", "match")
 _OPTIONS = {
     "factor": FACTOR_KEYS,
     "param": PARAM_KEYS,
@@ -57,7 +57,7 @@ def _in_options(code: Sequence[Token], brackets: Sequence[int]) -> list[Suggesti
         return []
     if words[-1] in ("with", ","):
         return _each(_OPTIONS.get(words[0], ()), "Property")
-    choices = {**CHOICES, "tokens": ("words", "chars")}
+    choices = {**CHOICES, "tokens": ("words", "chars"), "match": ("exact",)}
     return _each(choices.get(words[-2], ()) if words[-1] == "=" else (), "EnumMember")
 
 

@@ -14,6 +14,8 @@ from fgdsl.report.wording import clauses, count, plural, probability
 
 Codes = tuple[int, ...]
 
+_SHORT = 12  # cells of a column that are always listed in full
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
@@ -79,7 +81,7 @@ def largest(array: Labelled, row: Codes, number: int) -> str:
 def _column(array: Labelled, title: str, note: str, room: Room) -> Grid:
     values = array.read(()).ravel()
     shown = list(range(len(values) if len(values) <= 2 * room.rows else room.rows))
-    top = (_top(values, len(shown)) or shown) if len(values) > room.rows else shown
+    top = (_top(values, len(shown)) or shown) if len(values) > _SHORT else shown
     if len(top) < len(values):
         shown, rest = top, np.delete(values, top)
         alike = f"the other {count(len(rest))} are each {array.form(rest[0])}"

@@ -20,16 +20,13 @@ def table_blocks(outcome: Outcome, room: Room, fixed: bool) -> list[Block]:
     """The learned tables, and the `fixed` ones if asked."""
     graph = outcome.graph
     sets = [number for number in range(len(graph.table_sets)) if _is_shown(outcome, number, room, fixed)]
-    places = ((number, table) for number in sets for table in range(graph.table_sets[number].count))
-    tables = {
-        (number, table): outcome.tables[graph.table_sets[number].names[table]]
-        for number, table in islice(places, room.tables + room.lines)
-    }
+    places = list(islice(_by_importance(outcome, sets), room.tables + room.lines))
+    tables = {place: outcome.tables[graph.table_sets[place[0]].names[place[1]]] for place in sorted(places)}
     blocks: list[Block] = []
     left = dict(tables)
     for members in _profiles(outcome, tables, room):
         blocks.append(_profile([left.pop(place) for place in members]))
-    for place in list(left)[: room.tables]:
+    for place in sorted([place for place in places if place in left][: room.tables]):
         blocks.append(table_block(left.pop(place), room, frequent_rows(outcome, *place, room.rows)))
     if unshown := sum(graph.table_sets[number].count for number in sets) - len(tables) + len(left):
         blocks.append(Remark(f"… and {plural(unshown, 'more table')}; --json and -o hold them all"))
@@ -55,6 +52,17 @@ def param_blocks(outcome: Outcome, room: Room) -> list[Block]:
     if unshown := len(single[room.lines :]) + len(arrays[room.tables :]):
         blocks.append(Remark(f"… and {plural(unshown, 'more param')}; --json and -o hold them all"))
     return blocks
+
+
+def _by_importance(outcome: Outcome, sets: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Learned tables first, and the sets in turn, so that a long one crowds out no other."""
+    table_sets = outcome.graph.table_sets
+    for learned in (True, False):
+        left = [number for number in sets if outcome.tables[table_sets[number].names[0]].learned == learned]
+        table = 0
+        while left := [number for number in left if table < table_sets[number].count]:
+            yield from ((number, table) for number in left)
+            table += 1
 
 
 def _is_shown(outcome: Outcome, number: int, room: Room, fixed: bool) -> bool:

@@ -83,7 +83,7 @@ class _Layout:
         for place in range(len(rows[0]) if rows else 0):
             table.add_column(justify="right" if place in numbers else "left", overflow="fold")
         if rows and any(head.plain.strip() for head in heads):
-            table.add_row(*heads, style="dim")
+            table.add_row(*heads, style="italic")
         for row in rows:
             table.add_row(*row)
         return table
@@ -107,7 +107,7 @@ class _Layout:
         if grid.bars and spare > 0:
             chunks[-1].append([Text(), *(self._bar(grid.cell(row, -1)[2], spare) for row in rows)])
         if grid.column_variable:
-            yield Padding.indent(self.text(grid.column_variable, "dim"), margin)
+            yield Padding.indent(self.text(grid.column_variable, "italic"), margin)
         for place, chunk in enumerate(chunks):
             heads, *cells = zip(*keys, *chunk, strict=True)
             yield Padding(self._table(heads, cells), (min(place, 1), 0, 0, 0), expand=False)

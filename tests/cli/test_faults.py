@@ -1,8 +1,11 @@
 """Whatever stops a command is one clear message, and costs the user no file."""
 
+import ctypes
 import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -80,6 +83,25 @@ def test_ctrl_c_while_fitting_reports_the_fit_and_writes_nothing(cli):
         done = cli("run", "mixture.fg", "--max-iter", "2000", "--tol", "0", "-o", "fitted.fg", "--report", "r.html")
     assert (done.status, "NOT converged" in done.out) == (130, True)
     assert not Path("fitted.fg").exists() and not Path("r.html").exists()
+
+
+def test_ctrl_c_is_not_lost_in_a_callback_from_llvm(cli, monkeypatch):
+    llvm = {"__name__": "llvmlite.binding.executionengine", "signal": signal}
+    exec("def notify(): signal.raise_signal(signal.SIGINT)", llvm)
+
+    def compile_for_long(*_, **__):
+        ctypes.CFUNCTYPE(None)(llvm["notify"])()
+        for _ in range(1000):
+            time.sleep(0.01)
+        pytest.fail("the interrupt was lost")
+
+    monkeypatch.setattr(fgdsl, "load", compile_for_long)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        done = cli("run", "coins.fg")
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert (done.status, done.err) == (130, "interrupted\n")
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])

@@ -62,6 +62,11 @@ def test_many_tables_are_cut_short():
     assert any("and 488 more tables" in line for line in lines(outcome))
 
 
+def test_many_tables_do_not_crowd_out_a_shared_one():
+    model = "index i in 1..500\nhidden X[i] : 0..1\nfactor own[i](X[i]) = 1\nfactor zip(X[i], X[i+1]) = 1"
+    assert {"own[1]", "zip"} <= set(lines(outcome_of(model)))
+
+
 def test_items_of_one_class_are_shown_as_profiles():
     model = """
         hidden C : {low, high}
