@@ -1,22 +1,25 @@
 """Fits one model for each value of some constants."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from fgdsl.api.fit import Fit
 from fgdsl.api.model import Data, File, load
-from fgdsl.errors import check_limit
+from fgdsl.errors import Error, check_limit
 from fgdsl.model.variables import Label
 from fgdsl.results import Candidate
 
 _MOST_CANDIDATES = 1000
 
 
-def compare(path: File, constants: Mapping[str, Sequence[Label]], data: Data = None, **keywords: Any) -> Fit:
+def compare(path: File, constants: Mapping[str, Collection[Label]], data: Data = None, **keywords: Any) -> Fit:
     """The fit of lowest BIC, whose `comparison` lists all of them. Takes the keywords of `Model.fit`."""
+    for name, values in constants.items():
+        if isinstance(values, str) or not isinstance(values, Collection) or not len(values):
+            raise Error(f"{name} needs a list or range of values to compare, not {values!r}")
     check_limit("fits to compare", math.prod(map(len, constants.values())), _MOST_CANDIDATES)
     varied = [name for name, values in constants.items() if len(values) > 1] or list(constants)
     best, candidates = None, []

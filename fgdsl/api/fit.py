@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from fgdsl.api.shown import shown
 from fgdsl.api.tables import Tables, estimates
 from fgdsl.apply.queries import answer
 from fgdsl.apply.score import log_partition, score
@@ -134,7 +135,7 @@ class Fit:
     @cached_property
     def queries(self) -> tuple[QueryResult, ...]:
         with timed(self._seconds, "queries"):
-            return tuple(answer(self.model.graph(), query, self._options, self._data) for query in self._queries)
+            return tuple(shown(answer(self.model.graph(), q, self._options, self._data)) for q in self._queries)
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """The inference behind `predict`: posteriors and best values for some cases."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from fgdsl.arrays import Bools, Floats, Ints, number_rows, runs, starts_of
 from fgdsl.errors import check_limit
 from fgdsl.infer.engine import Decoder, Sites
-from fgdsl.infer.evidence import Evidence
+from fgdsl.infer.evidence import Evidence, Rows
 from fgdsl.infer.exact import chain_decoder
 from fgdsl.infer.layout import has_large_tables, lay_out
 from fgdsl.infer.network import Network
@@ -75,7 +75,7 @@ class Predictor:
         whole, cases = self._blank_by_step(evidence), np.flatnonzero(lengths)
         if len(cases):
             steps = runs(starts_of(evidence.lengths)[cases], lengths[cases])
-            self._copy(self.filtered(prefixes(evidence, cases, lengths[cases])), lambda _: slice(None), whole, steps)
+            self._copy(self.filtered(prefixes(evidence, cases, lengths[cases])), (slice(None), slice(None)), whole, steps)
             whole.possible[steps] = True
         return whole
 
@@ -98,12 +98,12 @@ class Predictor:
         layout = lay_out(self._graph, self._sketch, evidence, self._given)
         wanted = layout.padded(self._wanted)
         decoder = chain_decoder(layout.network, layout.evidence, wanted, maximised=True, filtering=True)
-        return decoder and self._run(decoder, None if self._only_best else decoder, layout.network.base)
+        return self._run(decoder, None if self._only_best else decoder, layout.network.base) if decoder else None
 
     def _spread_over_steps(self, evidence: Evidence) -> Answers:
         """With nothing unknown, later steps make no difference."""
         found, whole = self.smoothed(evidence), self._blank_by_step(evidence)
-        self._copy(found, lambda temporal: slice(None) if temporal else evidence.case_of_step, whole, slice(None))
+        self._copy(found, (evidence.case_of_step, slice(None)), whole, slice(None))
         return replace(whole, possible=found.possible)
 
     def _run(self, for_best: Decoder, for_marginals: Decoder | None, log_cells: Floats) -> Answers:
@@ -123,7 +123,7 @@ class Predictor:
         for steps in np.split(order, np.flatnonzero(np.diff(shares)) + 1):
             cut = prefixes(evidence, evidence.case_of_step[steps], evidence.positions[steps].astype(np.int64))
             found, lasts = self.smoothed(cut), np.cumsum(cut.lengths) - 1
-            self._copy(found, {True: lasts, False: slice(None)}.__getitem__, whole, steps)
+            self._copy(found, (slice(None), lasts), whole, steps)
             whole.possible[steps] = found.possible
         return whole
 
@@ -141,10 +141,10 @@ class Predictor:
         decoder = decoder_for(layout.network, layout.evidence, np.zeros_like(layout.modelled), self._options)
         return decoder.marginals(layout.network.base).case_logs != -np.inf
 
-    def _copy(self, source: Answers, rows: Callable[[bool], Ints | slice], out: Answers, steps: Ints | slice) -> None:
-        """`rows` picks the source's rows for these steps, by whether a variable has the sequence."""
+    def _copy(self, source: Answers, rows: tuple[Rows, Rows], out: Answers, steps: Rows) -> None:
+        """`rows` picks the source's rows for these steps, of variables without the sequence and with it."""
         for variable in np.flatnonzero(self._wanted).tolist():
-            mine = rows(bool(self._sketch.temporal[variable]))
+            mine = rows[int(self._sketch.temporal[variable])]
             _values(out, variable)[steps] = _values(source, variable)[mine]
             if not self._only_best:
                 _marginals(out, variable)[steps] = _marginals(source, variable)[mine]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fgdsl.apply.sample_cases import Ancestral, ByInference, Sampler
+from fgdsl.apply.sample_cases import Ancestral, Sampler, sampler_for
 from fgdsl.apply.sample_rows import Drawn, Sheet, is_running_text, write_text
 from fgdsl.arrays import Floats
 from fgdsl.data.reader import read_data
@@ -17,8 +17,8 @@ from fgdsl.data.spelling import listed
 from fgdsl.data.writing import write_batches
 from fgdsl.errors import Error, check_limit
 from fgdsl.infer.evidence import Evidence
-from fgdsl.infer.sketch import evidence_of, is_normalised, sketch
-from fgdsl.infer.threads import in_parallel
+from fgdsl.infer.sketch import evidence_of
+from fgdsl.infer.threads import in_parallel, thread_count
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.graph import Graph
 from fgdsl.model.limits import check_memory
@@ -39,7 +39,7 @@ _BYTES_PER_CELL = 32
 def sample(
     graph: Graph, n: int | None, options: FitOptions, length: int | None, data: object, out: Path | None
 ) -> "tuple[polars.DataFrame | None, tuple[str, ...]]":
-    schema, network = graph.schema, sketch(graph)
+    schema = graph.schema
     _check_call(schema, n, length, data)
     dataset = None if data is None else _read_given(schema, data, length)
     evidence = _evidence(schema, dataset, length)
@@ -51,13 +51,8 @@ def sample(
     check_memory("one case", _BYTES_PER_CELL * float(evidence.lengths.max()) * len(schema.sizes))
     if out is None:
         check_memory("the sample", _BYTES_PER_CELL * cells, hint="write it to a file, with out=")
-    is_network = is_normalised(network)
-    sampler: Sampler = (
-        Ancestral(graph, network, evidence, int(steps))
-        if is_network
-        else ByInference(graph, network, evidence, options, dataset)
-    )
-    batches = _batches(sampler, evidence, n, len(schema.sizes), options.seed, is_network)
+    sampler = sampler_for(graph, evidence, options, steps, dataset)
+    batches = _batches(sampler, evidence, n, len(schema.sizes), options.seed)
     frame, warnings = None, [*(dataset.warnings if dataset else ()), *sheet.warnings]
     if out and is_running_text(schema, out):
         write_text(schema, batches, out)
@@ -120,7 +115,7 @@ def _one_for_each(weights: Floats) -> int:
 
 
 def _batches(
-    sampler: Sampler, evidence: Evidence, n: int, variables: int, seed: int, in_threads: bool
+    sampler: Sampler, evidence: Evidence, n: int, variables: int, seed: int
 ) -> Iterator[Drawn]:
     """The n draws are spread evenly over the evidence's weight, in its order. Each batch has a seed of its own."""
     at_once = max(_CELLS_AT_A_TIME // variables, min(_LEAST_STEPS, _MOST_CELLS_AT_A_TIME // variables), 1)
@@ -132,6 +127,7 @@ def _batches(
         cases = np.searchsorted(draws[1:-1], np.arange(*bounds) + 0.5, "right")
         return bounds[0], evidence.lengths[cases], sampler.draw(cases, np.random.default_rng([seed, bounds[0]]))
 
-    for batch in in_parallel(drawn, pairwise(sorted({0, *firsts.tolist(), n})), 2**31 if in_threads else 1):
+    threads = thread_count() if isinstance(sampler, Ancestral) else 1  # the other engines have their own
+    for batch in in_parallel(drawn, pairwise(sorted({0, *firsts.tolist(), n})), threads):
         announce("Drawing", batch[0] / n)
         yield batch

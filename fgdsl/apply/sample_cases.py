@@ -12,6 +12,7 @@ from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.kernels.ancestral import draw_ancestrally
 from fgdsl.infer.layout import lay_out
 from fgdsl.infer.network import Factors, Network
+from fgdsl.infer.sketch import is_normalised, sketch
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.graph import Graph
 from fgdsl.model.lookup import cell_values
@@ -29,6 +30,16 @@ class Sampler(Protocol):
         """One draw for each of these cases of the evidence, which may repeat."""
 
 
+def sampler_for(
+    graph: Graph, evidence: Evidence, options: FitOptions, total_steps: float, data: Dataset | None = None
+) -> Sampler:
+    """`evidence` holds the given values and the lengths; `data` says where in a file they are."""
+    network = sketch(graph)
+    if is_normalised(network):
+        return Ancestral(graph, network, evidence, total_steps)
+    return ByInference(graph, network, evidence, options, data)
+
+
 class Ancestral:
     """For networks of conditional tables.
 
@@ -36,7 +47,7 @@ class Ancestral:
     until nothing changes: the one state where that happens is what drawing in order would have given.
     """
 
-    def __init__(self, graph: Graph, network: Network, evidence: Evidence, total_steps: int) -> None:
+    def __init__(self, graph: Graph, network: Network, evidence: Evidence, total_steps: float) -> None:
         self._graph, self._network, self._evidence = graph, network, evidence
         self._wide = [group for group in network.groups if is_wide(graph.table_sets[group.table_set])]
         narrow = [group for group in network.groups if not is_wide(graph.table_sets[group.table_set])]

@@ -23,6 +23,7 @@ from fgdsl.syntax.spelling import label_text
 from fgdsl.syntax.tree import Atom, Braces, Mark, Name, Node, Operation, Statement, is_mark, walk
 
 ROLES = ("observed", "hidden", "given")
+_ALPHABET_KEYS = ("top", "other", "match")
 
 
 class Declarations:
@@ -127,7 +128,7 @@ class Declarations:
             self.indices[name.name], self.scope.indices[name.name] = Index(name.name, labels), Domain(name.name, labels)
 
     def _alphabet(self, statement: Statement) -> None:
-        self._add_alphabet(statement.names[0].name, statement, options_of(statement, ("top", "other"), self.scope))
+        self._add_alphabet(statement.names[0].name, statement, options_of(statement, _ALPHABET_KEYS, self.scope))
 
     def _add_alphabet(self, name: str, statement: Statement, options: Mapping[str, Node]) -> None:
         node = cast(Node, statement.value)
@@ -142,7 +143,11 @@ class Declarations:
         if other is not None and not from_data and domain.place(other) < 0:
             message = f"{label_text(other)} is not among the labels"
             raise self.source.error(options["other"], message, "add it to them; `other` names the one for the rest")
-        self.alphabets[name] = Alphabet(name, domain.labels, from_data, top, other, self.source.span(statement))
+        if "match" in options and label_option(options["match"], self.scope) != "exact":
+            hint = "without it, a cell also matches a label by its number, or ignoring case"
+            raise self.source.error(options["match"], "match can only be exact", hint)
+        is_exact = from_data or "match" in options
+        self.alphabets[name] = Alphabet(name, domain.labels, is_exact, top, other, self.source.span(statement))
         self.scope.alphabets[name] = domain
 
     def _labels(self, node: Node, what: str, most: int) -> Sequence[Label]:
@@ -192,7 +197,7 @@ class Declarations:
     def _variables(self, statement: Statement) -> None:
         scope, node = self.scope, cast(Node, statement.value)
         named = node.name if isinstance(node, Name) and is_bare(node) and node.name in scope.alphabets else None
-        options = options_of(statement, ("column",) if named else ("column", "top", "other"), scope)
+        options = options_of(statement, ("column",) if named else ("column", *_ALPHABET_KEYS), scope)
         for name in statement.names:
             alphabet = named or IN_PLACE + name.name
             if not named:
@@ -240,7 +245,7 @@ class Declarations:
         variables = self.scope.variables.values()
         read = {variable.alphabet for variable in variables if variable.role != "hidden"}
         for variable in variables:
-            if self.alphabets[variable.alphabet].from_data and variable.alphabet not in read and not self.scope.broken:
+            if self.alphabets[variable.alphabet].is_open and variable.alphabet not in read and not self.scope.broken:
                 message = f"{variable.name} is hidden, so no column can supply its labels"
                 self.faults.add(Error(message, variable.span, "say how many there are, as in 1..3"))
 

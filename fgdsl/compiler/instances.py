@@ -101,20 +101,19 @@ class _Expansion:
         self.tests = [test for test in tests if test and test not in self.timed]
         self.timed_indices = [index for index in scope.mentioned(*self.timed) if index != scope.sequence]
         self.sites: list[Sites] = []  # for each term, of any batch
+        self.found: dict[_Kind, list[tuple[Ints, Codes]]] = {}
 
     def parts(self) -> list[Part]:
         if not self.indices and not self.tests and len(self.single) == len(self.nodes):
             return [self._only_instance()]
-        found: dict[_Kind, list[tuple[Ints, Codes]]] = {}
         span, size = self.scope.source.span(self.statement), 0
         width = loop_width(self.scope, self.head, self.statement.where)
         for codes, count in candidates(self.indices, self.scope, width, self.statement):
             for kind, scopes, chosen in self._batch(codes, count):
-                found.setdefault(kind, []).append((scopes, chosen))
+                self.found.setdefault(kind, []).append((scopes, chosen))
                 size += 32 * len(scopes) * (scopes.shape[1] + len(chosen))
-                check_limit("kinds of instance in one statement", len(found), _MOST_GROUPS, span)
             check_memory("the instances of this statement", size, span)
-        if not found:
+        if not self.found:
             raise self._no_instance()
         return [
             self._part(
@@ -122,7 +121,7 @@ class _Expansion:
                 np.concatenate([scopes for scopes, _ in batches]),
                 {index: np.concatenate([codes[index] for _, codes in batches]) for index in self.indices},
             )
-            for kind, batches in found.items()
+            for kind, batches in self.found.items()
         ]
 
     def _only_instance(self) -> Part:
@@ -162,9 +161,8 @@ class _Expansion:
         if not columns or not len(rows):
             return [rows] if len(rows) else []
         examples, places = number_rows(columns, len(rows))
-        check_limit(
-            "kinds of instance in one statement", len(examples), _MOST_GROUPS, self.scope.source.span(self.head)
-        )
+        kinds = max(len(examples), len(self.found))
+        check_limit("kinds of instance in one statement", kinds, _MOST_GROUPS, self.scope.source.span(self.head))
         return np.split(rows[np.argsort(places, kind="stable")], np.cumsum(np.bincount(places))[:-1])
 
     def _gathered(self, spreads: list[Spread], codes: Codes, rows: Ints, size: int) -> tuple[_Kind, Ints]:

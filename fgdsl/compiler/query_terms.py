@@ -32,12 +32,10 @@ def spelled_out(term: Term, scope: Scope) -> Term:
     """`O` means `O[*]`, and a bare label means that label in quotes."""
     if (name := name_of(term)) is None:
         return term
-    variable, value = scope.variable(name), term.value
+    variable = scope.variable(name)
     if term.variable is name and not name.subscripts and (axes := axis_names(scope, name.name)):
         term = replace(term, variable=replace(name, subscripts=(Mark(name.start, name.end, "*"),) * len(axes)))
-    if isinstance(value, Name) and is_bare(value) and _is_label(value, scope.alphabets[variable.alphabet], scope):
-        term = replace(term, value=Atom(value.start, value.end, value.name))
-    return term
+    return replace(term, value=_quoted(term.value, scope.alphabets[variable.alphabet], scope)) if term.value else term
 
 
 def list_of(term: Term, scope: Scope) -> Batch | None:
@@ -93,21 +91,22 @@ def resolve(term: Term, listed: Batch | None, context: Context) -> list[list[Con
     ]
 
 
-def _is_label(node: Name, domain: Domain, scope: Scope) -> bool:
-    return domain.place(node.name) >= 0 or not (
-        node.name in scope.constants or node.name in scope.indices or node.name == scope.sequence
-    )
+def _quoted(node: Node, domain: Domain, scope: Scope) -> Node:
+    """A label wins over a constant or an index of the same name."""
+    if isinstance(node, Items):
+        return replace(node, items=tuple(_quoted(item, domain, scope) for item in node.items))
+    if not isinstance(node, Name) or not is_bare(node):
+        return node
+    has_value = node.name in scope.constants or node.name in scope.indices or node.name == scope.sequence
+    return node if has_value and domain.place(node.name) < 0 else Atom(node.start, node.end, node.name)
 
 
 def _codes(node: Node, name: Name, scope: Scope) -> Any:
     """Nested lists of label numbers."""
-    domain = scope.alphabets[scope.variables[name.name].alphabet]
     if isinstance(node, Items):
         return [_codes(item, name, scope) for item in node.items]
     if is_mark(node, "?"):
         return _UNOBSERVED
-    if isinstance(node, Name) and is_bare(node) and _is_label(node, domain, scope):
-        return _code(node.name, node, name, scope)
     if isinstance(node, Atom):
         return _code(node.value, node, name, scope)
     labels = np.array(constant_of(evaluate(node, Context(scope))), object)

@@ -1,8 +1,5 @@
 """`file("...")`: numbers kept beside the model."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,11 +9,11 @@ from tokenize import TokenError
 import numpy as np
 
 from fgdsl.arrays import Floats
-from fgdsl.compiler.faults import plural
+from fgdsl.compiler.number_table import read_numbers
 from fgdsl.compiler.scope import Context, Scope
 from fgdsl.compiler.values import Block
-from fgdsl.errors import Error, Span
-from fgdsl.model.limits import check_dense, check_memory
+from fgdsl.errors import Error
+from fgdsl.model.limits import check_dense
 from fgdsl.syntax.tree import Atom, Call, Node, is_call
 
 
@@ -57,7 +54,7 @@ def stored_array(node: Call, context: Context) -> Block:
     if path.suffix.lower() not in (".npy", ".csv", ".tsv", ".txt"):
         raise context.error(node, f"file reads .csv, .npy and .npz files, not {path.name}")
     with reading(path, node, context.scope):
-        return _finite(_npy(path) if path.suffix.lower() == ".npy" else _csv(path), path)
+        return _finite(_npy(path) if path.suffix.lower() == ".npy" else read_numbers(path), path)
 
 
 @contextmanager
@@ -88,44 +85,3 @@ def _npy(path: Path) -> Floats:
         raise Error(f"{path} does not hold an array of real numbers")
     check_dense(str(path), mapped.size)
     return np.array(mapped, np.float64)
-
-
-def _csv(path: Path) -> Floats:
-    """Rows of numbers, after any lines of words. One column gives a plain list."""
-    from charset_normalizer import from_bytes
-
-    check_memory(str(path), 100 * path.stat().st_size)
-    text = str(from_bytes(path.read_bytes(), threshold=1e9, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
-    last = text.rstrip().rpartition("\n")[2].rpartition("\r")[2]
-    separator = next((sign for sign in ";\t," if sign in last), ",")
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    rows: list[list[float]] = []
-    header: list[str] = []
-    try:
-        for cells in reader:
-            while cells and not cells[-1].strip():
-                cells.pop()
-            if not rows and not any(re.fullmatch(r"\s*[-+]?[.,]?\d[-+\d.,eE]*\s*", cell) for cell in cells):
-                header = cells or header
-            elif cells:
-                rows.append(_row(cells, len(rows[0]) if rows else None, Span(str(path), reader.line_num)))
-    except csv.Error as fault:
-        raise Error(f"this is not a CSV file: {fault}", Span(str(path), reader.line_num)) from None
-    if not rows:
-        raise Error(f"{path} holds no rows of numbers")
-    if separator == "," and len(header) == 1 and len(rows[0]) == 2 and len(header[0].split()) == 1:
-        raise Error(f"{path} has one name in its header but commas in its rows", hint="write decimals with a point")
-    values = np.array(rows)
-    return values[:, 0] if values.shape[1] == 1 else values
-
-
-def _row(cells: list[str], width: int | None, span: Span) -> list[float]:
-    if width is not None and len(cells) != width:
-        raise Error(f"this row has {plural(len(cells), 'number')}, but the first has {width}", span)
-    numbers = []
-    for cell in cells:
-        try:
-            numbers.append(float(cell.replace(",", ".").replace("−", "-")))
-        except ValueError:
-            raise Error(f"{cell.strip() or 'an empty cell'} is not a number", span) from None
-    return numbers

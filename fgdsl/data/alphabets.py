@@ -7,10 +7,11 @@ import numpy as np
 
 from fgdsl.arrays import Floats, Ints, code_type
 from fgdsl.data.cells import Numbering
-from fgdsl.data.spelling import differing_in_case, listed, number_of, quoted
+from fgdsl.data.spelling import differing_in_case, listed, quoted
 from fgdsl.errors import Error, Span, check_limit
 from fgdsl.model.dataset import MISSING
 from fgdsl.model.limits import LABELS
+from fgdsl.model.numerals import number_of
 from fgdsl.model.schema import Schema
 from fgdsl.model.variables import Alphabet, Label
 

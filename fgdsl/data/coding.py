@@ -9,11 +9,11 @@ import numpy as np
 from fgdsl.arrays import Floats, Ints, code_type
 from fgdsl.data.alphabets import FEW_LABELS, Tally
 from fgdsl.data.cells import Cells, Numbering, Table, in_use, recoded
-from fgdsl.data.labels import UNKNOWN, Matcher, Missing
-from fgdsl.data.measures import Unreadable, numbers_of
+from fgdsl.data.labels import SPREADSHEET_ERRORS, UNCALCULATED, UNKNOWN, Matcher, Missing
 from fgdsl.data.spelling import cleaned, listed, quoted
 from fgdsl.errors import Error, Span, did_you_mean
 from fgdsl.model.dataset import MISSING
+from fgdsl.model.numerals import Unreadable, numbers_of
 from fgdsl.model.variables import Alphabet, Variable
 
 HEAVIEST = 1e100  # so that sums of weights, and their squares, stay finite
@@ -86,6 +86,7 @@ class Coder:
     def keys(self, columns: Columns, numbering: Numbering, purpose: str) -> Ints:
         used, _ = columns.in_use()
         texts = list(map(cleaned, columns.texts(used)))
+        _refuse_spreadsheet_errors(columns, used, texts)
         nameless = {"", *(self.missing.usual if self.missing else ())}  # but 99 is a key, even with missing = 99
         if not nameless.isdisjoint(texts):
             lacking = [number for number, text in enumerate(texts) if text in nameless]
@@ -101,6 +102,7 @@ class Coder:
         texts = columns.texts(used)
         codes = np.fromiter(map(self._matchers[key].code, texts), code_type(len(alphabet.labels)), len(texts))
         if (bad := codes == UNKNOWN if may_be_missing else codes < 0).any():
+            _refuse_spreadsheet_errors(columns, used[bad], list(map(cleaned, columns.texts(used[bad]))))
             raise _unknown(columns, used[bad], alphabet, problem, may_be_missing)
         for number in np.flatnonzero(codes == MISSING).tolist():
             self.read_as_missing[texts[number].strip()] += int(counts[number])
@@ -117,6 +119,7 @@ class Coder:
             for number in np.flatnonzero(~is_label).tolist():
                 self.read_as_missing[texts[number]] += int(counts[number])
             texts = [texts[number] for number in np.flatnonzero(is_label).tolist()]
+            _refuse_spreadsheet_errors(columns, used[is_label], texts)
             _note_texts(columns, column, used[is_label], texts, tally.texts_of(columns.name(column), variable.name))
         numbers = tally.add(texts, totals[is_label])
         codes = np.full(len(used), MISSING, code_type(len(tally)))
@@ -137,6 +140,16 @@ def _note_texts(columns: Columns, column: int, used: Ints, texts: Sequence[str],
         known[text] = columns.table.origin.span(columns.lines[firsts[text]])
 
 
+def _refuse_spreadsheet_errors(columns: Columns, ids: Ints, texts: Sequence[str]) -> None:
+    for text in sorted(SPREADSHEET_ERRORS.intersection(texts)):
+        if text == UNCALCULATED:
+            problem, hint = "is a formula without its result", "open the workbook in a spreadsheet, and save it"
+        else:
+            problem = "is a spreadsheet's error value"
+            hint = f"fix its formula; or, if it stands for no value, read the data with missing = {quoted(text)}"
+        raise columns.fault(ids[[texts.index(text)]], problem, hint)
+
+
 def _has_decimal_commas(columns: Columns) -> bool:
     return columns.table.origin.separator == ";"
 
@@ -148,7 +161,7 @@ def _unknown(columns: Columns, ids: Ints, alphabet: Alphabet, problem: str, may_
     text = cleaned(columns.cells.texts[first])
     hint = did_you_mean(text, [label for label in labels[:1000] if isinstance(label, str)])
     if alphabet.from_data:
-        hint = 'it is not in the training data; to allow new labels, write: from data with other = "<unk>"'
+        hint = 'it is not in the training data; to allow new labels, fit with: from data with other = "<unk>"'
     elif hint is None and may_be_missing:
         hint = f"add it to the labels; or, if it stands for no value, read the data with missing = {quoted(text)}"
     shown = f"{labels[0]}..{labels[-1]}" if isinstance(labels, range) else listed(labels)

@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 from fgdsl.errors import Error, Span, check_limit
+from fgdsl.text import decoded, not_text
 
 BLOCK = 2**24  # bytes read at a time
 LINE = 2**26  # bytes
 WHOLE_TEXT = 2**29  # bytes of a file that is held as one text
-PACKING = 250  # bytes that one gzipped byte may stand for, after the first FREELY_UNPACKED
+PACKING = 250  # bytes that one packed byte may stand for, after the first FREELY_UNPACKED
 FREELY_UNPACKED = 2**26
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # a file that is valid in two of them is in the earlier one
+_GLANCE = 2**20  # packed bytes
 _WORD_ENDS = (b"\n", b"\r", b" ")
-_SAVE_AS = "save it as UTF-8"
 
 
 def read_text(path: Path) -> str:
@@ -27,7 +28,7 @@ def read_text(path: Path) -> str:
     for block in _raw_blocks(path):
         data += block
         check_limit("bytes of text", len(data), WHOLE_TEXT, Span(str(path)))
-    return data.decode(_encoding(bytes(data), path)).removeprefix("\ufeff")
+    return str(decoded(bytes(data), path))
 
 
 def utf8_blocks(path: Path) -> Iterator[bytes]:
@@ -35,13 +36,18 @@ def utf8_blocks(path: Path) -> Iterator[bytes]:
     after_return = False
     for block in filter(None, _recoded(path)):
         if b"\0" in block:
-            raise _not_text(path)
+            raise not_text(path)
         split_pair, after_return = after_return and block.startswith(b"\n"), block.endswith(b"\r")
         yield with_line_feeds(block[1:] if split_pair else block)
 
 
 def with_line_feeds(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def check_unpacked(unpacked: int, packed: int, path: Path, hint: str) -> None:
+    allowed = FREELY_UNPACKED + PACKING * packed
+    check_limit("bytes unpacked from so small a file", unpacked, allowed, Span(str(path)), hint)
 
 
 @contextmanager
@@ -60,12 +66,20 @@ def _raw_blocks(path: Path) -> Iterator[bytes]:
         if file.peek(2)[:2] != b"\x1f\x8b":
             yield from iter(lambda: file.read(BLOCK), b"")
             return
-        with gzip.open(file) as unpacked:
-            while block := unpacked.read(BLOCK):
-                allowed = FREELY_UNPACKED + PACKING * file.tell()
-                hint = "if the file is what you expect, unpack it first"
-                check_limit("bytes unpacked from so small a file", unpacked.tell(), allowed, Span(str(path)), hint)
-                yield block
+        if file.seekable():  # a bomb is refused before any time goes into its rows
+            for _ in _unpacked(file, path, _GLANCE):
+                if file.tell() > _GLANCE:
+                    break
+            file.seek(0)
+        yield from _unpacked(file, path, BLOCK)
+
+
+def _unpacked(file: BinaryIO, path: Path, size: int) -> Iterator[bytes]:
+    packed = file.tell if file.seekable() else lambda: WHOLE_TEXT  # a pipe is held whole, under that limit
+    with gzip.open(file) as unpacked:
+        while block := unpacked.read(size):
+            check_unpacked(unpacked.tell(), packed(), path, "if the file is what you expect, unpack it first")
+            yield block
 
 
 def _recoded(path: Path) -> Iterator[bytes]:
@@ -78,12 +92,12 @@ def _recoded(path: Path) -> Iterator[bytes]:
     else:
         return
     padding = b"\0" * (len(block) % 2) if block.endswith(_WORD_ENDS) else b""  # UTF-16 has two bytes to a space
-    texts = codecs.iterdecode(chain([block], blocks), _encoding(block + padding, path))
+    texts = codecs.iterdecode(chain([block], blocks), decoded(block + padding, path).encoding)
     try:
         yield next(texts, "").removeprefix("\ufeff").encode()
         yield from map(str.encode, texts)
     except UnicodeDecodeError:
-        raise Error("this file changes its encoding part of the way through", Span(str(path)), _SAVE_AS) from None
+        raise not_text(path) from None
 
 
 def _whole_words(path: Path) -> Iterator[bytes]:
@@ -97,22 +111,3 @@ def _whole_words(path: Path) -> Iterator[bytes]:
             check_limit("bytes in a word", len(rest), LINE, Span(str(path)))
         yield block
     yield rest
-
-
-def _encoding(data: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    # Labels and numbers do not read like prose, so no reading is turned down for looking odd.
-    matches = from_bytes(
-        data, steps=1, chunk_size=64, threshold=1e9, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    valid = {name for match in matches for name in match.could_be_from_charset}
-    if not valid:
-        raise _not_text(path)
-    return min(valid, key=_ENCODINGS.index)
-
-
-def _not_text(path: Path) -> Error:
-    return Error(
-        "this is not text in UTF-8, UTF-16 with its byte-order mark or Windows-1252", Span(str(path)), _SAVE_AS
-    )

@@ -15,8 +15,9 @@ from fgdsl.data.columns import Request
 from fgdsl.data.decoding import LINE
 from fgdsl.data.headers import TITLE_ROWS, choose_header
 from fgdsl.data.places import Origin
-from fgdsl.data.spelling import counted, number_of, unprotected
+from fgdsl.data.spelling import counted, unprotected
 from fgdsl.errors import Error, check_limit
+from fgdsl.model.numerals import number_of
 
 if TYPE_CHECKING:
     import polars as pl

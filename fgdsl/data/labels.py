@@ -3,14 +3,20 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 
-from fgdsl.data.spelling import cleaned, number_of
+from fgdsl.data.spelling import cleaned
 from fgdsl.model.dataset import MISSING
+from fgdsl.model.numerals import number_of
 from fgdsl.model.variables import Alphabet, Label
 
 UNKNOWN = -2
+UNCALCULATED = "#UNCALCULATED"  # stands for a workbook's formula that was saved without its result
+SPREADSHEET_ERRORS = frozenset(
+    {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!", UNCALCULATED}
+)
 
 _USUAL_MISSING = frozenset({"NA", "N/A", "NaN", "null", "?", ".", "n/a", "nan", "NULL"})
 _USUAL_MISSING_FOLDED = frozenset(word.casefold() for word in _USUAL_MISSING)
+_TRUTH = {"false": 0, "true": 1}
 
 
 class Missing:
@@ -46,7 +52,8 @@ class Matcher:
     def code(self, text: str) -> int:
         if (code := self._known.get(text)) is None:
             code = self._exact(text) if self._missing is None else self._cell(text, self._missing)
-            code = self._known[text] = self._other if code == UNKNOWN else code
+            is_fault = self._missing is not None and text.strip() in SPREADSHEET_ERRORS
+            code = self._known[text] = self._other if code == UNKNOWN and not is_fault else code
         return code
 
     def _cell(self, written: str, missing: Missing) -> int:
@@ -69,6 +76,8 @@ class Matcher:
     def _loose(self, text: str) -> int:
         if (code := self._by_number(number_of(text, self._decimal_comma))) >= 0:
             return code
+        if text.lower() in _TRUTH and len(self.alphabet.labels) == 2 and set(self.alphabet.labels) == {0, 1}:
+            return self._by_number(_TRUTH[text.lower()])
         if self.alphabet.from_data or isinstance(self.alphabet.labels, range):
             return UNKNOWN
         return self._by_folded.get(text.casefold(), UNKNOWN)

@@ -14,6 +14,8 @@ from fgdsl.errors import Error, check_limit
 
 UNOBSERVED_STEPS = 10**8
 
+_UNEVEN = 1.25  # months, and days on which the clocks change, differ by less
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -53,10 +55,15 @@ def lay_out(scan: Scan, parts: Sequence[Part]) -> Layout:
     has_blank_steps = not keys and any(part.blank.any() for part in parts)
     if not scan.reading.positions and not has_blank_steps and (cases[1:] >= cases[:-1]).all():
         return Layout(places, cases, np.append(first_rows, len(cases)), warnings=warnings)
-    steps, starts = _steps(scan, parts, cases, places)
+    times, are_counted = _times(scan, parts, places)
+    steps, starts = _steps_by_number(cases, times, places) if are_counted else _steps_in_order(cases, times)
     _check_ties(scan, [steps, *positions.values()], places)
     in_order = len(steps) == starts[-1] and not positions and bool((np.diff(steps) == 1).all())
-    warnings += _gap_warnings(scan, steps, starts, places)
+    warnings += (
+        _gap_warnings(scan, steps, starts, places)
+        if are_counted
+        else _spacing_warnings(scan, steps, starts, times, places)
+    )
     return Layout(places, cases, starts, None if in_order else steps, positions, warnings)
 
 
@@ -90,22 +97,19 @@ def _cases(keys: Sequence[Ints]) -> tuple[Ints, Ints]:
     return np.repeat(renumbered[numbers], lengths), first_rows
 
 
-def _steps(scan: Scan, parts: Sequence[Part], cases: Ints, places: Places) -> tuple[Ints, Ints]:
-    """Each row's step, and where each case starts."""
+def _times(scan: Scan, parts: Sequence[Part], places: Places) -> tuple[Floats, bool]:
+    """Each row's time, and whether times count steps. If not, they only order them."""
     if parts[0].times is not None:
         times = np.concatenate([part.times for part in parts if part.times is not None])
         if scan.times.are_dates:
-            return _steps_in_order(cases, scan.times.ranked(times, places))
-        if (times != np.rint(times)).any():
-            return _steps_in_order(cases, times)
-    elif scan.reading.by:
-        return _steps_in_order(cases, np.arange(len(cases), dtype=float))
-    else:
-        times = np.flatnonzero(~np.concatenate([part.blank for part in parts])).astype(float)
-    return _steps_by_number(cases, times, places)
+            return scan.times.seconds(times, places), False
+        return times, bool((times == np.rint(times)).all())
+    rows = np.flatnonzero(~np.concatenate([part.blank for part in parts])).astype(float)
+    return rows, not scan.reading.by
 
 
 def _steps_in_order(cases: Ints, times: Floats) -> tuple[Ints, Ints]:
+    """Each row's step, and where each case starts."""
     moves = np.diff(cases)
     is_sorted = ((moves > 0) | ((moves == 0) & (times[1:] >= times[:-1]))).all()
     order = slice(None) if is_sorted else np.lexsort((times, cases))
@@ -141,6 +145,22 @@ def _gap_warnings(scan: Scan, steps: Ints, starts: Ints, places: Places) -> tupl
     return (
         f"blank rows inside the sequence are read as {count}, the first after {before}; if they divide sequences,"
         " add a column that names each, and read it with `by`",
+    )
+
+
+def _spacing_warnings(scan: Scan, steps: Ints, starts: Ints, times: Floats, places: Places) -> tuple[str, ...]:
+    if not (column := scan.reading.positions.get(str(scan.schema.sequence))):
+        return ()
+    of_steps = np.empty(starts[-1])
+    of_steps[steps] = times
+    gaps = np.diff(of_steps / 2)
+    gaps[starts[1:-1] - 1] = np.nan
+    if np.isnan(gaps).all() or not (long := gaps / _UNEVEN > np.nanmin(gaps)).any():
+        return ()
+    before = np.argmax(steps == np.argmax(long))
+    return (
+        f"column {column} is unevenly spaced, first after {places.span(int(before))}, but each of its values is read"
+        " as the next step; for gaps to be unobserved steps, number the steps in whole numbers",
     )
 
 

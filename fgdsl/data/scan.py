@@ -1,7 +1,9 @@
 """One pass over the data, batch by batch, to rows of codes."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from fgdsl.data.coding import Coder, Columns
 from fgdsl.data.columns import Wanted, find_columns, request_of
 from fgdsl.data.labels import Missing
 from fgdsl.data.places import Stretch
+from fgdsl.data.slips import check_header_is_not_repeated, check_last_row
 from fgdsl.data.sources import name_of, open_tables
 from fgdsl.data.spelling import listed
 from fgdsl.data.times import Times
@@ -82,14 +85,25 @@ class Scan:
             announce(f"reading {table.origin.name}")
             if self.reading.tokens and not isinstance(table, Tokens):
                 raise Error("`tokens` is for text files, and this is a table", table.origin.span(0))
-            found = {self.request.columns[0]: 1} if self.reading.tokens else find_columns(self.request, table)
-            labelled = [found[column] for _, columns in self.request.variables for column in columns if column in found]
-            others = [column for column in self.request.others if column in found]
-            groups = [labelled, *([found[column]] for column in others)]
-            for batch in table.batches(groups):
-                first, *rest = _filled_rows(table, batch, groups)
-                _check_header_is_not_repeated(first)
-                yield self._part(shard, batch.blank, first, dict(zip(others, rest, strict=True)), found)
+            yield from self._parts_of(shard, table)
+
+    def _parts_of(self, shard: int, table: Table) -> Iterator[Part]:
+        found = {self.request.columns[0]: 1} if self.reading.tokens else find_columns(self.request, table)
+        labelled = [found[column] for _, columns in self.request.variables for column in columns if column in found]
+        others = [column for column in self.request.others if column in found]
+        groups = [labelled, *([found[column]] for column in others)]
+        last, weight, last_weight = None, 0.0, 0.0
+        for batch in table.batches(groups):
+            first, *rest = columns = _filled_rows(table, batch, groups)
+            check_header_is_not_repeated(first)
+            part = self._part(shard, batch.blank, first, dict(zip(others, rest, strict=True)), found)
+            last = columns if len(first.lines) else last
+            if part.weights is not None and len(part.weights):
+                weight, last_weight = weight + part.weights.sum(), part.weights[-1]
+            yield part
+        if last and not self.reading.tokens:
+            texts = chain((each.counts().texts for each in self.coder.tallies.values()), (k.texts for k in self.keys))
+            check_last_row(last, texts, weight > 0 and math.isclose(weight, 2 * last_weight))
 
     def _part(
         self, shard: int, blank: Bools, labelled: Columns, others: Mapping[Wanted, Columns], found: Collection[Wanted]
@@ -139,21 +153,6 @@ def _with_absent(codes: Ints, present: Sequence[bool]) -> Ints:
     spread = np.full((len(present), codes.shape[1]), MISSING, codes.dtype)
     spread[np.array(present)] = codes
     return spread
-
-
-def _check_header_is_not_repeated(columns: Columns) -> None:
-    """Files that were joined end to end would give each `from data` alphabet a column's name for a label."""
-    if len(set(columns.places)) < 2 or not columns.table.header_line:
-        return
-    same = np.ones(len(columns.lines), np.bool_)
-    for place, ids in zip(columns.places, columns.cells.ids, strict=True):
-        name = columns.table.header[place]
-        if len(name) < 2 or name.isdigit():  # such a name may well be a label too
-            return
-        if name not in columns.cells.texts or not (same := same & (ids == columns.cells.texts.index(name))).any():
-            return
-    hint = 'remove it; to read several files, name them with a pattern such as "part*.csv"'
-    raise Error("this row repeats the header", columns.table.origin.shown(columns.lines[np.argmax(same)]), hint)
 
 
 def _check_tokens(schema: Schema, reading: Reading) -> None:

@@ -55,10 +55,14 @@ def _open_file(path: Path, reading: Reading, request: Request) -> Table:
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".sav", ".dta", ".rds", ".zip", ".json"):
         raise Error(f"{suffix} files cannot be read", Span(str(path)), "save the data as .csv, .xlsx or .parquet")
-    if suffix in (".parquet", ".pq", ".xlsx", ".xlsm"):
-        from fgdsl.data.foreign import open_parquet, open_workbook
+    if suffix in (".parquet", ".pq"):
+        from fgdsl.data.foreign import open_parquet
 
-        return open_workbook(path, request) if suffix.startswith(".x") else open_parquet(path)
+        return open_parquet(path)
+    if suffix in (".xlsx", ".xlsm"):
+        from fgdsl.data.workbook import open_workbook
+
+        return open_workbook(path, request)
     text = path if path.is_file() else InlineData(read_text(path), str(path), 1)  # a pipe can be read only once
     return _open_text(Origin(str(path), text), reading, request)
 

@@ -1,7 +1,6 @@
 """How the text of a cell spells a number, a label or a name."""
 
 import json
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -11,10 +10,6 @@ from fgdsl.model.variables import Label
 # Both patterns are also given to Polars.
 FORMULA = r"^[=+\-@\t\r]"
 SIGNED_NUMBER = r"^[+-](?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?$"
-
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
-_LONGEST_NUMBER = 400
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def protected(text: str) -> str:
@@ -34,25 +29,6 @@ def unprotected(texts: Sequence[str]) -> list[str]:
 
 def cleaned(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
-
-
-def number_of(text: str, decimal_comma: bool = False) -> int | float | None:
-    """An int if it is whole. `1,234` is a number only where a comma is known to be the decimal mark."""
-    text = text.replace("−", "-")
-    if len(text) > _LONGEST_NUMBER or not _NUMBER.fullmatch(text):
-        return None
-    if text.lstrip("+-").isdigit():
-        return int(text)
-    if "," in text and not decimal_comma and may_be_thousands(text):
-        return None
-    number = float(text.replace(",", "."))
-    if not math.isfinite(number):
-        return None
-    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
-
-
-def may_be_thousands(text: str) -> bool:
-    return bool(_MAYBE_THOUSANDS.fullmatch(text))
 
 
 def differing_in_case(texts: Iterable[str]) -> tuple[str, str] | None:

@@ -10,8 +10,9 @@ from fgdsl.data.cells import in_use
 from fgdsl.data.columns import Request
 from fgdsl.data.labels import Missing
 from fgdsl.data.sources import open_tables
-from fgdsl.data.spelling import cleaned, number_of
+from fgdsl.data.spelling import cleaned
 from fgdsl.errors import Error
+from fgdsl.model.numerals import number_of
 from fgdsl.model.schema import Reading
 from fgdsl.model.variables import Label
 

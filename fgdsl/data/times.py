@@ -5,10 +5,11 @@ import numpy as np
 from fgdsl.arrays import Floats
 from fgdsl.data.cells import Numbering
 from fgdsl.data.coding import Coder, Columns
-from fgdsl.data.measures import Unreadable, date_order
+from fgdsl.data.dates import date_seconds
 from fgdsl.data.places import Places
-from fgdsl.data.spelling import cleaned, number_of, quoted
+from fgdsl.data.spelling import cleaned, quoted
 from fgdsl.errors import Error
+from fgdsl.model.numerals import Unreadable, number_of
 
 _PURPOSE = "which step its row is"
 
@@ -33,15 +34,15 @@ class Times:
             raise columns.fault(ids[bad], f"does not say {_PURPOSE}", "every row needs a number, like the first")
         return numbers
 
-    def ranked(self, dates: Floats, places: Places) -> Floats:
+    def seconds(self, dates: Floats, places: Places) -> Floats:
         """From the provisional numbers of all rows."""
         numbers, texts = dates.astype(np.int64), self._dates.texts
         first_rows = np.sort(np.unique(numbers, return_index=True)[1])
         in_file_order = [texts[number] for number in numbers[first_rows].tolist()]
-        ranks = np.empty(len(texts))
+        seconds = np.empty(len(texts))
         try:
-            ranks[numbers[first_rows]] = date_order(in_file_order)
+            seconds[numbers[first_rows]] = date_seconds(in_file_order)
         except Unreadable as fault:
             message = f"{quoted(in_file_order[fault.number])} in column {self._column} {fault.problem}"
             raise Error(message, places.shown(first_rows[fault.number]), fault.hint) from None
-        return ranks[numbers]
+        return seconds[numbers]

@@ -82,7 +82,8 @@ class _Rewriter:
         is_named = statement.keyword == "alphabet"
         alphabet = self._schema.alphabets[name.name if is_named else self._scope.variables[name.name].alphabet]
         start = f"{statement.keyword} {self._excerpts.of(name)} {'=' if is_named else ':'}"
-        return f"{start} {labels_text(alphabet.labels)}{self._excerpts.options(statement, ['top'])}"
+        options = self._excerpts.options(statement, ["top", "match"])
+        return f"{start} {labels_text(alphabet.labels)}{f'{options},' if options else ' with'} match = exact"
 
     def _param(self, statement: Statement) -> str:
         if not file_calls(statement.value) and not any(name.name in self._moved for name in statement.names):

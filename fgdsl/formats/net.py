@@ -74,6 +74,11 @@ def _add_node(builder: Builder, keywords: Token, name: Token, *trees: Any) -> No
     states = _items(attributes.get("states", ""))
     if not any(states):  # Hugin leaves the labels of numbered, interval and Boolean nodes empty
         subtype, values = attributes.get("subtype", "").strip(), _items(attributes.get("state_values", ""))
+        if states and values and len(values) != len(states) + (subtype == "interval"):
+            hint = "an interval node lists one more, for the end of its last interval"
+            raise builder.source.error(
+                f"{name} has {len(states)} states, but {len(values)} state_values", place(name), hint
+            )
         if subtype == "boolean":
             states = ["false", "true"]
         elif subtype == "interval":

@@ -11,6 +11,7 @@ from fgdsl.formats.builder import AGRUM_WARNING, Builder, Node, from_agrum_order
 from fgdsl.formats.flat import Network, identifier, network_of, row_texts
 from fgdsl.formats.markup import DECLARATION, SPELLABLE, Element, escaped, parse
 from fgdsl.formats.source import Source, shortened
+from fgdsl.model.archive import ROW_TOLERANCE
 from fgdsl.model.graph import Graph
 
 _KINDS = {"equation": "a continuous (equation) node", "mau": "a utility node"}
@@ -101,8 +102,8 @@ def _noisy_max(builder: Builder, element: Element, scope: Sequence[Node]) -> Flo
     rows = _numbers(builder, element, "parameters")
     builder.check_count(f"<strengths> of {name}", len(ranks), sum(sizes), element.at)
     builder.check_count(f"<parameters> of {name}", len(rows), (sum(sizes) + 1) * length, element.at)
-    if rows.max() > 1:
-        raise source.error(f"<parameters> of {name} has a number above 1", element.at)
+    if rows.max() > 1 or abs(rows.reshape(-1, length).sum(1) - 1).max() > ROW_TOLERANCE:
+        raise source.error(f"a row in <parameters> of {name} does not sum to 1", element.at)
     tails = rows.reshape(-1, length)[:, ::-1].cumsum(1)[:, ::-1]  # P(this state or a later one)
     joint, first = tails[-1], 0
     for size in sizes:

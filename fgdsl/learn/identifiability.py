@@ -1,12 +1,15 @@
 """Whether the distribution of the observed variables has a Jacobian of rank k at a generic point."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, code_type
-from fgdsl.errors import Span
+from fgdsl.apply.sample_cases import sampler_for
+from fgdsl.arrays import Floats, Ints, code_type, starts_of
+from fgdsl.errors import Error, Span
 from fgdsl.infer.junction import Junction
+from fgdsl.infer.sketch import evidence_of
 from fgdsl.learn.parameters import Parameters
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.graph import Graph
@@ -18,7 +21,7 @@ _ROUNDS = 5
 _RANK_TOLERANCE = 1e-9
 
 
-def is_identifiable(graph: Graph, k: int) -> bool | None:
+def is_identifiable(graph: Graph, k: int, has_zeros: bool) -> bool | None:
     """The Jacobian's rows are the gradients of ln p(row): of all rows if they are few, else of random ones.
 
     None if that does not settle it.
@@ -31,7 +34,8 @@ def is_identifiable(graph: Graph, k: int) -> bool | None:
     rows, last_rank = rows_needed(k), -1
     for _ in range(_ROUNDS):
         everything = states <= 2 * rows
-        gradients = _gradients(graph, _rows(graph, int(states) if everything else rows, None if everything else random))
+        data = _rows(graph, int(states) if everything else rows, None if everything else random)
+        gradients = _gradients(graph, _made_possible(graph, data, random) if has_zeros and not everything else data)
         rank = _rank(gradients)
         if rank >= k or everything or (rank == last_rank and len(gradients) > 2 * k):
             return rank >= k
@@ -58,6 +62,21 @@ def _rows(graph: Graph, count: int, random: np.random.Generator | None) -> Datas
         codes[variable.name] = found.astype(code_type(size))
     starts = np.arange(count + 1) * length if schema.temporal.any() else None
     return Dataset("", codes, np.ones(count), lambda _: Span(""), starts)
+
+
+def _made_possible(graph: Graph, rows: Dataset, random: np.random.Generator) -> Dataset:
+    """Where zeros rule most rows out: the same given values, and the rest drawn with every free row uniform."""
+    schema, parameters = graph.schema, Parameters(graph, layout_for(graph, rows), FitOptions())
+    even = parameters.fitted(parameters.point(np.zeros(parameters.simplex.size + parameters.linear.size)))
+    evidence = evidence_of(schema, rows).hiding(~schema.has_role("given"))
+    try:
+        drawn = sampler_for(even, evidence, FitOptions(), evidence.steps).draw(np.arange(rows.cases), random)
+    except Error:  # even some of the given values are ruled out
+        return rows
+    firsts = starts_of(evidence.lengths)[:-1]
+    read = (variable for variable in schema.variables if variable.name in rows.codes)
+    codes = {v.name: drawn[v.instances, slice(None) if v.is_temporal else firsts] for v in read}
+    return replace(rows, codes={name: found.astype(rows.codes[name].dtype, "C") for name, found in codes.items()})
 
 
 def _gradients(graph: Graph, rows: Dataset) -> Floats:

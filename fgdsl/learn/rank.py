@@ -13,6 +13,7 @@ from fgdsl.learn.parameters import Parameters
 from fgdsl.learn.sparse_rank import sparse_rank
 
 _MOST_ENUMERATED = 2 * 10**7  # joint states × weights
+_ROUNDING = 1e-12  # what is left of a feature that cancels, relative to its size
 
 
 def free_parameters(parameters: Parameters) -> int:
@@ -28,7 +29,9 @@ def spanning_rows(parameters: Parameters) -> tuple[Any, Any | None]:
     from scipy.sparse import csr_array, hstack, vstack
 
     def rows(features: Any, basis: Callable[[Network, Bools, Any], Any]) -> Any:
-        return vstack([*_row_contrasts(parameters, features), basis(potentials, modelled, features)])
+        found = vstack([*_row_contrasts(parameters, features), basis(potentials, modelled, features)], format="csr")
+        found.data[np.abs(found.data) < _ROUNDING * abs(features).max(axis=0).toarray().ravel()[found.indices]] = 0
+        return found
 
     features = _features_by_cell(parameters)
     network, modelled = _short_network(parameters)

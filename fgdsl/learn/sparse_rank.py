@@ -16,8 +16,11 @@ def sparse_rank(matrix: Any) -> int:
     from scipy.sparse import coo_array
 
     entries = matrix.tocoo()
-    large = np.abs(entries.data) > _NEGLIGIBLE * np.abs(entries.data).max(initial=0)
-    rows, columns, values, rank = entries.row[large], entries.col[large], entries.data[large], 0
+    scales = np.full(matrix.shape[1], np.finfo(float).tiny)  # each column has its own unit
+    np.maximum.at(scales, entries.col, np.abs(entries.data))
+    values = entries.data / scales[entries.col]
+    large = np.abs(values) > _NEGLIGIBLE
+    rows, columns, values, rank = entries.row[large], entries.col[large], values[large], 0
     while True:
         before = len(rows)
         for _ in range(2):

@@ -14,22 +14,20 @@ from fgdsl.progress import announce
 
 _STEP = 1e-4
 _FLAT = 1e-6  # share of the information of complete data below which a direction counts as unidentified
+_NOISE = 1e-11  # between this share and _FLAT, the objective itself is asked
+_PROBE = 0.2  # standard errors
 _BOUNDARY = 1e-5  # a probability this small, with next to no expected count, is on its way to 0
 
 
 class StandardErrors:
     """NaN on a boundary, for fixed cells, and for whatever the data does not pin down."""
 
-    def __init__(self, objective: Objective, point: Floats, rescaled: bool) -> None:
-        self._objective, self._point, self._parameters, self._rescaled = (
-            objective,
-            point,
-            objective.parameters,
-            rescaled,
-        )
+    def __init__(self, objective: Objective, point: Floats, counted: bool) -> None:
+        self._objective, self._point, self._parameters = objective, point, objective.parameters
         parameters = self._parameters
         only_tables = not any(isinstance(family, NoisyOrRows) for family in parameters.families)
-        self.by_formula = parameters.has_closed_form and only_tables and bool(parameters.layout.evidence.complete.all())
+        complete = bool(parameters.layout.evidence.complete.all())
+        self.by_formula = counted or (parameters.has_closed_form and only_tables and complete)
 
     @property
     def size(self) -> int:
@@ -48,9 +46,12 @@ class StandardErrors:
         region = next(region for region in parameters.layout.regions if region.table_set == table_set)
         if not isinstance(tables.family, Plain) or not region.is_dense:
             return None
-        first = region.first + table * tables.cells
-        places = parameters.place_of_cell[first : first + tables.cells]
-        found = self._errors[places] if tables.children else self._of_potential(places, self._here.log_cells[first:])
+        cells = region.first + table * tables.cells + np.arange(tables.cells)
+        places = parameters.place_of_cell[cells]
+        if tables.children:
+            found = self._errors[places]
+        else:
+            found = self._of_counted_potential(cells) if self.by_formula else self._of_potential(cells)
         return np.where(places >= 0, found, np.nan).reshape(tables.shape)
 
     def of_param(self, param: Param) -> Floats | None:
@@ -102,11 +103,14 @@ class StandardErrors:
         slopes[rows] = entries * (roots[rows] - np.repeat(means, simplex.lengths, 0))
         return slopes
 
-    def _of_potential(self, places: Ints, log_cells: Floats) -> Floats:
+    def _of_counted_potential(self, cells: Ints) -> Floats:
+        """Each cell is a conditional probability: its count over its row's."""
+        values, counts = np.exp(self._here.log_cells[cells]), self._here.clamped.counts[cells]
+        return values * np.sqrt((1 - values) / np.where((counts > 0) & (values < 1), counts, np.nan))
+
+    def _of_potential(self, cells: Ints) -> Floats:
         """Each cell is reported over the largest, unless fixed cells set the scale."""
-        logs = log_cells[: len(places)]
-        if not self._rescaled:
-            return np.full(len(places), np.nan)
+        places, logs = self._parameters.place_of_cell[cells], self._here.log_cells[cells]
         top = np.argmax(logs) if not (logs[places < 0] > -np.inf).any() else None
         slopes = [roots[places] - (0 if top is None else roots[places[top]]) for roots in self._roots]
         values = np.exp(logs - (0 if top is None else logs[top]))
@@ -119,20 +123,34 @@ class StandardErrors:
         weights = parameters.linear.curvature((here.free or here.clamped).counts) + parameters.linear.l2
         complete = np.concatenate([self._counts * self._interior, weights])
         active = np.flatnonzero(complete > 0)
-        scales, coordinates = 1 / np.sqrt(complete[active]), parameters.coordinates(self._point)
-        information = np.empty((len(active), len(active)))
-        for column, place in enumerate(active):
-            announce("Standard errors", column / len(active))
-            nudge = (
-                _STEP * (np.arange(self.size) == place) * min(1, scales[column] * np.sqrt(self._objective.total_weight))
-            )
-            below, above = (self._objective(parameters.point(coordinates + side)).gradient for side in (-nudge, nudge))
-            information[column] = (below - above)[active] / (2 * nudge[place])
-        values, vectors = np.linalg.eigh((information + information.T) / 2 * scales * scales[:, None])
+        scales = 1 / np.sqrt(complete[active])
+        values, vectors = np.linalg.eigh(self._information(active, scales) * scales * scales[:, None])
         roots = np.zeros((self.size, len(active)))
-        roots[active] = scales[:, None] * vectors / np.sqrt(np.where(values > _FLAT, values, 1))
-        idle = np.concatenate([np.zeros(parameters.simplex.size), weights == 0])
-        return roots[:, values > _FLAT], np.column_stack([roots[:, values <= _FLAT], idle * (1 + np.arange(self.size))])
+        roots[active] = scales[:, None] * vectors
+        curved = values > _FLAT
+        for direction in np.flatnonzero(~curved & (values > _NOISE)).tolist():
+            curved[direction] = self._is_parabola(roots[:, direction] / np.sqrt(values[direction]))
+        idle = np.concatenate([np.zeros(parameters.simplex.size), weights == 0]) * (1 + np.arange(self.size))
+        return roots[:, curved] / np.sqrt(values[curved]), np.column_stack([roots[:, ~curved], idle])
+
+    def _information(self, active: Ints, scales: Floats) -> Floats:
+        """By central differences of the gradient."""
+        information = np.empty((len(active), len(active)))
+        steps = _STEP * np.minimum(1, scales * np.sqrt(self._objective.total_weight))
+        for column, (place, step) in enumerate(zip(active, steps, strict=True)):
+            announce("Standard errors", column / len(active))
+            nudge = step * (np.arange(self.size) == place)
+            information[column] = (self._moved(-nudge).gradient - self._moved(nudge).gradient)[active] / (2 * step)
+        return (information + information.T) / 2
+
+    def _is_parabola(self, one_error: Floats) -> bool:
+        """Tells weak but real curvature, as of a regression on calendar years, from a ridge or an infinite estimate."""
+        with np.errstate(all="ignore"):
+            drops = (self._here.objective - self._moved(side * one_error).objective for side in (_PROBE, -_PROBE))
+            return all(0.7 < drop / (_PROBE**2 / 2) < 1.3 for drop in drops)
+
+    def _moved(self, change: Floats) -> Evaluation:
+        return self._objective(self._parameters.point(self._parameters.coordinates(self._point) + change))
 
 
 def _errors_of(slopes: list[Floats], wanted: Bools) -> Floats:

@@ -36,7 +36,7 @@ class FitStatistics:
         at_maximum = learned.plan.method in ("count", "gradient", "em") and learned.plan.inference == "exact"
         if not (at_maximum and learned.training.converged):
             return None
-        return StandardErrors(learned.objective, learned.point, rescaled=learned.plan.method != "count")
+        return StandardErrors(learned.objective, learned.point, counted=learned.plan.method == "count")
 
     @property
     def errors_are_cheap(self) -> bool:
@@ -71,13 +71,20 @@ class FitStatistics:
             return True
         if not self._exact or not fits_memory(400 * self._k**2):
             return None
-        return is_identifiable(self._job.graph, self._k)
+        return is_identifiable(self._job.graph, self._k, self._has_zeros)
 
     def _is_plainly_identifiable(self) -> bool:
-        """With nothing hidden, k is the rank by its very definition, unless tables of two kinds overlap."""
+        """With nothing hidden, k is the rank by its very definition, unless tables overlap or zeros cut a row off."""
         graph = self._job.graph
-        one_kind = self._job.layout.normalised or not any(t.children and graph.is_free(t) for t in graph.table_sets)
-        return one_kind and not graph.schema.has_role("hidden").any()
+        has_rows = any(tables.children and graph.is_free(tables) for tables in graph.table_sets)
+        all_count = not has_rows or (self._job.layout.normalised and not self._has_zeros)
+        return all_count and not graph.schema.has_role("hidden").any()
+
+    @cached_property
+    def _has_zeros(self) -> bool:
+        """Whether fixed cells rule some rows of data out. Every noisy-OR's gates have zeros, so they do not count."""
+        layout = self._job.layout
+        return any(np.isneginf(layout.network.base[region.cells]).any() for region in layout.regions)
 
     def _pooled_weights(self, variables: Ints) -> Floats:
         evidence = self._job.layout.evidence
@@ -91,5 +98,7 @@ class FitStatistics:
     def _identifiability_seconds(self) -> float:
         if self._is_plainly_identifiable():
             return 0
-        per_row = _SECONDS_PER_CALL + 50 * _SECONDS_PER_CELL * (self._job.clamped.cost.per_case + self._k)
+        if self._job.plan.inference != "exact" or self._job.plan.method == "pseudolikelihood":
+            return math.inf  # the plan has not costed a junction tree
+        per_row = _SECONDS_PER_CALL + 50 * _SECONDS_PER_CELL * (self._job.engines.cost.per_case + self._k)
         return 3 * rows_needed(self._k) * per_row + 40 * float(self._k) ** 3 * _SECONDS_PER_FLOP

@@ -17,7 +17,7 @@ class Alphabet:
 
     name: str
     labels: Sequence[Label]  # a `range` for `a..b`; empty while a `from data` alphabet waits for its data
-    from_data: bool = False  # stays true once the labels are known, because such labels match by exact text
+    from_data: bool = False  # such labels match by exact text, also once they are known or saved with `match = exact`
     top: int | None = None
     other: Label | None = None
     span: Span | None = None

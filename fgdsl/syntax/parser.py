@@ -113,7 +113,9 @@ class _Reader:
         feed: Any = parser.parser_state.feed_token
         brackets: list[Token] = []
         last = Token("", "", start, start)
-        for token in self._scan(start, parser):
+        tokens = self._scan(start, parser)
+        while True:
+            token = next(tokens)
             if token.type == "COMMENT":
                 seen.append(token)
                 continue
@@ -135,7 +137,6 @@ class _Reader:
             seen.append(token)
             last = fed
             _track(brackets, fed)
-        raise AssertionError("the scan ends with a token that ends the statement")
 
     def _scan(self, at: int, parser: Any) -> Iterator[Token]:
         text, language, state = self.source.text, self.language, parser.parser_state

@@ -43,14 +43,26 @@ def test_labels_keep_their_order_and_kind():
 
 def test_from_data_in_place_gives_each_variable_its_own_alphabet():
     schema = program_of(
-        'index i in 1..3\ngiven U, V[i] : from data with top = 5, other = "<unk>"\ngiven W, W2 : W\nalphabet W = from data'
+        'index i in 1..3\ngiven U, V[i] : from data with top = 5, other = "<unk>"\n'
+        "given W, W2 : W\nalphabet W = from data"
     ).schema
-    assert [(v.alphabet, v.first) for v in schema.variables] == [("labels of U", 0), ("labels of V", 1), ("W", 4), ("W", 5)]
-    assert (schema.is_open, schema.alphabets["labels of V"].top, schema.alphabets["labels of V"].other) == (True, 5, "<unk>")
+    assert [(v.alphabet, v.first) for v in schema.variables] == [
+        ("labels of U", 0),
+        ("labels of V", 1),
+        ("W", 4),
+        ("W", 5),
+    ]
+    assert (schema.is_open, schema.alphabets["labels of V"].top, schema.alphabets["labels of V"].other) == (
+        True,
+        5,
+        "<unk>",
+    )
 
 
 def test_keywords_are_contextual_and_names_are_compared_in_nfc():
-    schema = schema_of("given data, index, in, from, `light-on`, cafe\u0301, हिन्दी : 0..1\nfactor f(data, caf\u00e9, A)")
+    schema = schema_of(
+        "given data, index, in, from, `light-on`, cafe\u0301, हिन्दी : 0..1\nfactor f(data, caf\u00e9, A)"
+    )
     assert [v.name for v in schema.variables[1:]] == ["data", "index", "in", "from", "light-on", "caf\u00e9", "हिन्दी"]
 
 

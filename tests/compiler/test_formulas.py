@@ -83,7 +83,8 @@ def test_loops_nest_and_may_test_variables():
     graph = graph_of(
         """index i, j in 1..3
         hidden X[i] : 0..1
-        factor f(X[*]) = sum(sum(X[i] * X[j] for j where j > i) for i) + 10 * max(X[*]) + 100 * len(i for i where X[i])"""
+        factor f(X[*]) = sum(sum(X[i] * X[j] for j where j > i) for i) + (
+            10 * max(X[*]) + 100 * len(i for i where X[i]))"""
     )
     expected = [a * b + a * c + b * c + 10 * max(a, b, c) + 100 * (a + b + c) for a, b, c in np.ndindex(2, 2, 2)]
     assert values_of(graph, "f").ravel().tolist() == expected

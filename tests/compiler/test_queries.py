@@ -34,7 +34,9 @@ def read(text, graph):
         return f"do({name})" if do else name
 
     asks = [
-        " ".join([*map(term, ask.targets, ask.codes), *(["|"] * bool(ask.conditions)), *(term(*c) for c in ask.conditions)])
+        " ".join(
+            [*map(term, ask.targets, ask.codes), *(["|"] * bool(ask.conditions)), *(term(*c) for c in ask.conditions)]
+        )
         for ask in query.asks
     ]
     return " ".join(term(*condition) for condition in query.evidence), asks

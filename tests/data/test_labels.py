@@ -151,3 +151,26 @@ def test_a_sequence_split_over_shards(save, tmp_path):
     schema = schema_of(CHAIN, "by = dog")
     with pytest.raises(Error, match="rex is split over two shards"):
         fill_alphabets(schema, [summarise_shard(schema, path, schema.reading) for path in paths])
+
+
+def test_true_and_false_are_1_and_0(save):
+    for alphabet in "0..1", "{1, 0}":
+        assert read(one_variable(alphabet), {"V": [True, None, False]})["V"] == [1, None, 0]
+        assert read(one_variable(alphabet), save("V\nTRUE\nFalse\n1\n"))["V"] == [1, 0, 1]
+    with pytest.raises(Error, match="not a label"):
+        read(one_variable("0..2"), {"V": [True]})
+
+
+@pytest.mark.parametrize("alphabet", ["from data", "{a, b}", "{a, b} with other = b"])
+def test_a_spreadsheets_error_is_no_label(save, alphabet):
+    path = save("V\na\n#N/A\n")
+    with pytest.raises(Error, match=r'd.csv:3:1: .*"#N/A" in column V is a spreadsheet'):
+        read(one_variable(alphabet), path)
+    assert read(one_variable(alphabet), path, 'missing = "#N/A"')["V"] == ["a", None]
+
+
+def test_a_row_of_totals_is_not_data(save):
+    with pytest.raises(Error, match=r"d.csv:4: .*row of totals"):
+        read(one_variable("from data"), save("V,n\na,1.5\nb,2\nTotal,3.5\n"), "weight = n")
+    assert read(one_variable("from data"), save("V,n\na,1\nb,2\nTotal,4\n"), "weight = n")["V"][-1] == "Total"
+    assert read(one_variable("{a, Total}"), save("V,n\na,1\nTotal,1\n"), "weight = n")["V"][-1] == "Total"

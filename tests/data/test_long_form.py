@@ -58,7 +58,23 @@ def test_blank_rows_inside_a_plain_sequence_are_steps(save):
 )
 def test_fractions_and_dates_only_order_the_steps(save, times):
     found = read(CHAIN, save("day;O\n{2};\n{0};x\n{1};y\n".format(*times)), "t = day")
-    assert found.sequences("O") == [["x", "y", None]] and not found.data.warnings
+    assert found.sequences("O") == [["x", "y", None]]
+
+
+@pytest.mark.parametrize(
+    ("times", "is_even"),
+    [
+        (("2024-01-01", "2024-01-02", "2024-01-03"), True),
+        (("2023-01", "2023-02", "2023-03"), True),
+        (("0.1", "0.2", "0.3"), True),
+        (("2024-01-01", "2024-01-02", "2024-01-04"), False),
+        (("0.1", "0.2", "0.5"), False),
+    ],
+)
+def test_uneven_times_get_a_warning(save, times, is_even):
+    text = "dog,day,O\na,{0},x\na,{1},x\na,{2},y\nb,{0},y\n".format(*times)
+    warnings = read(CHAIN, save(text), "by = dog, t = day").data.warnings
+    assert ["unevenly spaced" in warning and "d.csv:3" in warning for warning in warnings] == [True] * (not is_even)
 
 
 @pytest.mark.parametrize(

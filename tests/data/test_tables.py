@@ -58,6 +58,18 @@ def test_a_workbook_has_its_own_row_numbers(tmp_path):
     assert read(MODEL, workbook(tmp_path / "d.xlsx")).lines == [5, 6, 8]
 
 
+@pytest.mark.parametrize(("result", "message"), [("#DIV/0!", "#DIV/0!.*error value"), ("", "without its result")])
+def test_a_formula_that_failed_is_not_an_empty_cell(tmp_path, result, message):
+    with xlsxwriter.Workbook(tmp_path / "d.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("B2", ["V", "null", True])
+        sheet.write_formula("B5", "=1/0", value=result)
+        sheet.write_formula("A4", "=NA()", value="#N/A")  # in a column that is not read
+        sheet.write_blank("XFD1048576", None, book.add_format({"bold": True}))
+    with pytest.raises(Error, match=f"d.xlsx:5: .*{message}"):
+        read(one_variable("0..1"), tmp_path / "d.xlsx")
+
+
 def test_cells_of_mixed_types_are_kept():
     assert read(one_variable("{1, 2.5, end}"), {"V": [1, 2.5, "end", np.nan, None]})["V"] == [1, 2.5, "end", None, None]
     assert read(one_variable("-1..1"), {"V": np.ma.array([-1, 0, 1], mask=[0, 1, 0])})["V"] == [-1, None, 1]

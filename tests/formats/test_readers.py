@@ -183,3 +183,10 @@ def test_a_mutated_file_is_a_model_or_an_error(tmp_path, name):
         else:
             assert not graph.is_directed or joint(graph).sum() == pytest.approx(1)
     assert refused > 200
+
+
+def test_hugins_intervals_lie_between_their_state_values(tmp_path):
+    text = NET.replace("number; state_values = (0 1 2.5)", "interval; state_values = (-infinity 0 2.5 infinity)")
+    assert read(tmp_path, "a.net", text).schema.alphabet_of(1).labels == ("-infinity - 0", "0 - 2.5", "2.5 - infinity")
+    with pytest.raises(Error, match=r"a.net:3:.*Hose has 3 states, but 3 state_values"):
+        read(tmp_path, "a.net", NET.replace("number", "interval"))

@@ -55,9 +55,9 @@ def check_em_step(spec, cases, numbers=None):
         assert_allclose(found[table.name][rows], expected[table.name][rows], atol=1e-9, err_msg=table.name)
 
 
-def check_gradient_step(spec, cases, tol, step=0.01):
+def check_gradient_step(spec, cases, tol, step=0.01, text=None):
     """Unless `tol` is 0, the engines leave out the tables that sum to 1."""
-    fit = fgdsl.parse(spec.text(cases)).fit(method="gradient", step=step, max_iter=1, tol=tol, restarts=1)
+    fit = fgdsl.parse(text or spec.text(cases)).fit(method="gradient", step=step, max_iter=1, tol=tol, restarts=1)
     assert fit.trace[0] == close(enumerator.objective(spec, spec.numbers, cases))
     found, slopes = fitted_numbers(spec, fit), enumerator.gradient(spec, spec.numbers, cases)
     rows = sum(case.weight * (1 if spec.index_length else case.length) for case in cases)

@@ -1,7 +1,8 @@
 """Random small models, data and queries. Each takes a `random.Random`."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -125,6 +126,7 @@ def random_sequence_model(random, style, as_index=False, most_cells=5000):
     count = random.choice([1, 2, 2, 2, 3])
     moving = maker.variables(count, temporal=True, sizes=(1, *[2] * 10, *[3] * 3 * (count < 3)))
     still = maker.variables(2, first=count)[: random.choice([0, 0, 1, 2])]
+    outcome = still.pop() if still and random.random() < 0.25 else None
     for variable in still:
         if variable.role != "given":
             maker.add([Use(variable)], int(_is_conditional(random, style)))
@@ -140,6 +142,9 @@ def random_sequence_model(random, style, as_index=False, most_cells=5000):
         ]
         if variable.role != "given":
             _add_steps(maker, variable, list(dict.fromkeys(others))[:4], int(_is_conditional(random, style)))
+    if outcome and outcome.role != "given":
+        maker.add([Use(random.choice(moving), position=random.choice([1, 1, 2])), Use(outcome)], 1)
+    still += filter(None, [outcome])
     near = [*(Use(variable, offset) for variable in moving for offset in (-2, -1, 0, 1)), *map(Use, still)]
     for _ in range(0 if style.shape == "directed" else random.randint(0, 2)):
         uses = random.sample(near, random.randint(1, 3))
@@ -165,6 +170,19 @@ def _add_steps(maker, variable, others, children):
         uses = [use._replace(offset=use.offset + 1) if use.is_relative else use for use in uses]
     for where in ("t % 2 == 0", "t % 2 == 1") if children and random.random() < 0.2 else ("",):
         maker.add(uses, children, where)
+
+
+def doubled(spec):
+    """The model with two of each temporal variable, and its statements written with an index for them."""
+    twins = {v: [v._replace(name=f"{v.name}{i}") for i in (1, 2)] for v in spec.variables if v.temporal}
+    factors = [
+        factor._replace(uses=tuple(u._replace(variable=twins.get(u.variable, [u.variable] * 2)[i]) for u in factor.uses))
+        for factor in spec.factors
+        for i in range(1 + any(use.variable.temporal for use in factor.uses))
+    ]
+    variables = [twin for variable in spec.variables for twin in twins.get(variable, [variable])]
+    text = re.sub(r"\b([B-N])\[", r"\1[i, ", "\n".join(["index i in 1..2", *spec.statements(), ""]))
+    return replace(spec, variables=variables, factors=factors), text
 
 
 def longest(spec, most_cells=5000):

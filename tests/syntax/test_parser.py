@@ -46,7 +46,9 @@ def test_clauses_carry_their_offsets():
 
 
 def test_a_line_end_in_braces_is_a_comma_but_not_in_a_list_inside_them():
-    assert statements("factor f(A) = {\n\n a: [1,\n ?\n ] # c\n -1:\n 2,\n}") == statements("factor f(A) = {a: [1, ?], -1: 2}")
+    assert statements("factor f(A) = {\n\n a: [1,\n ?\n ] # c\n -1:\n 2,\n}") == statements(
+        "factor f(A) = {a: [1, ?], -1: 2}"
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,7 +81,12 @@ def test_a_query_alone_is_one_line():
 
 
 @settings(derandomize=True, database=None, deadline=None)
-@given(st.text() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from(["P", "_", "e\u0301"]))
+@given(
+    st.text()
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.sampled_from(["P", "_", "e\u0301"])
+)
 def test_labels_read_back(label):
     (found,) = statements(f"alphabet A = {{{label_text(label)}}}")[0].value.labels
     assert (found.value, type(found.value)) == (label, type(label))

@@ -1,11 +1,13 @@
 """Loopy BP or Gibbs sampling behind the interface of a decoder."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fgdsl.arrays import Bools, Floats, Ints
 from fgdsl.errors import Error
 from fgdsl.infer.approximate.gibbs import Gibbs
-from fgdsl.infer.approximate.loopy import Loopy
+from fgdsl.infer.approximate.loopy import NAME, Loopy
 from fgdsl.infer.approximate.propagation import Rounds
 from fgdsl.infer.engine import Posterior, Sites
 from fgdsl.infer.evidence import Block, Evidence
@@ -21,7 +23,13 @@ class Approximate:
         self.cost = self._loopy.cost
 
     def marginals(self, log_cells: Floats) -> Posterior:
-        return (self._gibbs() if self._options.inference == "gibbs" else self._loopy).marginals(log_cells)
+        if self._options.inference == "gibbs":
+            return self._gibbs().marginals(log_cells)
+        found = self._loopy.marginals(log_cells)
+        if self._loopy.settling.converged or self._options.inference or self._options.bp_iter:
+            return found
+        sampled = self._gibbs().marginals(log_cells)
+        return replace(sampled, notes=(f"{NAME} did not converge, so this is sampled instead", *sampled.notes))
 
     def best(self, log_cells: Floats) -> Posterior:
         """Where max-product is in doubt, annealing tries too, and each case keeps the better."""

@@ -9,6 +9,7 @@ import numpy as np
 from fgdsl.arrays import Bools, Ints, number_rows, starts_of
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.network import Factors, Network
+from fgdsl.infer.pieces import components
 
 _BUNDLE_CELLS = 2**17  # of all the tables of a bundle, to stay in cache
 
@@ -44,8 +45,6 @@ class Ground:
         self.bundles = [piece for shape in sorted(by_shape) for piece in _evened(by_shape[shape])]
 
     def is_forest(self) -> bool:
-        from fgdsl.infer.pieces import components
-
         joining = [bundle.nodes for bundle in self.bundles if len(bundle.nodes) > 1]
         links = sum(nodes[1:].size for nodes in joining)
         if not 0 < links < len(self.sizes):

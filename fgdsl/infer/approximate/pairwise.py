@@ -35,10 +35,10 @@ class Pairwise:
         self._places, self._cells = map(np.concatenate, zip(*self._entries(network, modelled), strict=True))
         absent = (self._others[:, 0] >= np.where(modelled, network.sizes, 0)).ravel()
         self._absent = np.where(absent, -np.inf, 0)[:, None] if absent.any() else None
-        self._totals = sum(rows @ weights for rows, weights in self._blocks())
+        self._totals = sum((rows @ weights for rows, weights in self._blocks()), np.zeros(1))
 
     def add_observed(self, counts: Floats) -> None:
-        self._add_counts(sum((rows[:-1] * weights) @ rows.T for rows, weights in self._blocks()), counts)
+        self._add_counts(sum(((rows[:-1] * weights) @ rows.T for rows, weights in self._blocks()), np.zeros(1)), counts)
 
     def add(self, log_cells: Floats, counts: Floats) -> float:
         count, labels = self._count, self._labels

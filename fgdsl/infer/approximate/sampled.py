@@ -86,12 +86,10 @@ class Contrastive:
 
     @cached_property
     def _walkers(self) -> list[Walkers]:
-        return [
-            Walkers(
-                web_of(b.network, np.flatnonzero(self._modelled[b.origins])),
-                b.evidence.only(slice(0, 1)),
-                1,
-                self._random,
-            )
-            for b in batches(self._data.network, self._data.evidence)
-        ]
+        """Hidden variables go last: drawn first, they would only repeat the draw that the start has just made."""
+        found = []
+        for batch in batches(self._data.network, self._data.evidence):
+            movable = np.flatnonzero(self._modelled[batch.origins])
+            web = web_of(batch.network, movable[np.argsort(~batch.evidence.seen[movable], kind="stable")])
+            found.append(Walkers(web, batch.evidence.only(slice(0, 1)), 1, self._random))
+        return found

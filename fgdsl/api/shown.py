@@ -1,0 +1,35 @@
+"""Results as Python users get them: read-only, and able to show themselves in a notebook."""
+
+from fgdsl.arrays import Floats
+from fgdsl.results import Distribution, QueryResult, Table
+
+
+class ShownTable(Table):
+    def __repr__(self) -> str:
+        shape = " × ".join(str(len(axis)) for axis in self.labels[:12]) + " × ..." * (len(self.labels) > 12)
+        return f"<Table {self.name}, {shape}, {'learned' if self.learned else 'fixed'}>"
+
+    def _repr_html_(self) -> str:
+        from fgdsl.report.notebook import table_html
+
+        return table_html(self)
+
+
+class ShownQueryResult(QueryResult):
+    def _repr_html_(self) -> str:
+        from fgdsl.report.notebook import query_html
+
+        return query_html(self)
+
+
+def shown(result: QueryResult) -> QueryResult:
+    for answer in result.answers:
+        if isinstance(answer, Distribution):
+            answer.values.flags.writeable = False
+    return ShownQueryResult(**vars(result))
+
+
+def frozen(values: Floats) -> Floats:
+    view = values.view()
+    view.flags.writeable = False
+    return view
