@@ -1,9 +1,12 @@
 """Results as Python users get them: read-only, and able to show themselves in a notebook."""
 
+from dataclasses import dataclass
+
 from fgdsl.arrays import Floats
 from fgdsl.results import Distribution, QueryResult, Table
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class ShownTable(Table):
     def __repr__(self) -> str:
         shape = " × ".join(str(len(axis)) for axis in self.labels[:12]) + " × ..." * (len(self.labels) > 12)
@@ -15,6 +18,7 @@ class ShownTable(Table):
         return table_html(self)
 
 
+@dataclass(frozen=True, eq=False)
 class ShownQueryResult(QueryResult):
     def _repr_html_(self) -> str:
         from fgdsl.report.notebook import query_html

@@ -44,7 +44,9 @@ class Tables(Mapping[str, Table]):
         while name not in self._places:
             found = next(self._unlisted, None)
             if found is None:
-                raise UnknownTable(f"there is no table {name} among {self!r}", hint=did_you_mean(str(name), islice(self, 1000)))
+                raise UnknownTable(
+                    f"there is no table {name} among {self!r}", hint=did_you_mean(str(name), islice(self, 1000))
+                )
             self._places[found[0]] = found[1]
         return self.table(*self._places[name])
 

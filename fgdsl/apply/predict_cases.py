@@ -75,7 +75,9 @@ class Predictor:
         whole, cases = self._blank_by_step(evidence), np.flatnonzero(lengths)
         if len(cases):
             steps = runs(starts_of(evidence.lengths)[cases], lengths[cases])
-            self._copy(self.filtered(prefixes(evidence, cases, lengths[cases])), (slice(None), slice(None)), whole, steps)
+            self._copy(
+                self.filtered(prefixes(evidence, cases, lengths[cases])), (slice(None), slice(None)), whole, steps
+            )
             whole.possible[steps] = True
         return whole
 

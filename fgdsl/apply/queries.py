@@ -130,7 +130,7 @@ class _Inquiry:
                 best = first_among_ties(self._graph, self._query.length, one, ask.targets, best, log_best, cells)
             own = setting.codes[len(self._query.evidence) :, case].tolist()
             when = self._named([Condition(c.site, code) for c, code in zip(ask.conditions, own, strict=True)])
-            labels = dict(zip(names, map(getitem, alphabets, best.tolist()), strict=True))
+            labels: dict[str, Label] = dict(zip(names, map(getitem, alphabets, best.tolist()), strict=True))
             frequency = 0.0 if counts is None else float(counts[case])
             yield Best(labels, min(log_best - float(base[case]), 0.0), when, frequency)
 

@@ -114,9 +114,7 @@ def _one_for_each(weights: Floats) -> int:
     return int(weights.sum())
 
 
-def _batches(
-    sampler: Sampler, evidence: Evidence, n: int, variables: int, seed: int
-) -> Iterator[Drawn]:
+def _batches(sampler: Sampler, evidence: Evidence, n: int, variables: int, seed: int) -> Iterator[Drawn]:
     """The n draws are spread evenly over the evidence's weight, in its order. Each batch has a seed of its own."""
     at_once = max(_CELLS_AT_A_TIME // variables, min(_LEAST_STEPS, _MOST_CELLS_AT_A_TIME // variables), 1)
     shares = evidence.weights * (n / evidence.weights.sum())

@@ -9,6 +9,7 @@ import numpy as np
 from fgdsl.arrays import Floats, Ints, sums_by
 from fgdsl.infer.engine import Cost, Posterior, Sites, weighted_sum
 from fgdsl.infer.kernels.chain import Emissions, Moves, Tallies, forward_backward
+from fgdsl.infer.kernels.chain_filter import best_so_far
 from fgdsl.infer.kernels.chain_logs import forward_backward_in_logs, viterbi
 from fgdsl.infer.kernels.lanes import WIDTH, aligned_zeros
 from fgdsl.infer.lattice import Lookup, Rows
@@ -67,9 +68,9 @@ class Chain:
         emissions, shifts = self._rows.scaled(log_cells)
         moves, move_shifts = self._edges.scaled(log_cells, matrices_in_logs=True)
         case_logs, path = np.empty(len(self._lengths)), np.zeros(self._starts[-1], np.int32)
-        kernel = viterbi.sized(self.operations)
+        kernel = (viterbi if self._smooth else best_so_far).sized(self.operations)
 
-        def solve(cases: slice) -> bool:
+        def solve(cases: slice) -> bool | None:
             starts, scores = self._starts[cases.start : cases.stop + 1], np.empty(self._rows.width)
             return kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), scores)
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from fgdsl.learn.objective import Climb, Evaluation, Objective
-from fgdsl.learn.stochastic import curvature_at
 from fgdsl.plan.inference import samplers
 from fgdsl.plan.planner import Job
 from fgdsl.progress import announce
@@ -47,7 +46,7 @@ def belief_fault(here: Evaluation, total_weight: float, stopped: bool) -> str | 
     """Why a fit by loopy BP cannot be trusted. One that has `stopped` of its own accord should be at an optimum."""
     if not is_settled(here):
         return "loopy belief propagation did not converge: its messages oscillate"
-    if stopped and (np.abs(here.gradient) > _STATIONARY * np.sqrt(total_weight * (curvature_at(here) + 1))).any():
+    if stopped and (np.abs(here.gradient) > _STATIONARY * np.sqrt(total_weight * (here.curvature + 1))).any():
         return "loopy belief propagation did not converge to a fit: its beliefs jump between fixed points"
     return None
 
@@ -61,6 +60,6 @@ def moments_miss(job: Job, objective: Objective, here: Evaluation) -> bool:
         clamped, free = samplers(job.layout, job.engines, "pcd", replace(job.options, sweeps=None), random)
         noisy = replace(objective, clamped=clamped, free=free)
         gradients.append(sum(noisy(here.point).gradient for _ in range(_PASSES)) / _PASSES)
-    in_errors = np.array(gradients) / np.sqrt(curvature_at(here) + 1)
+    in_errors = np.array(gradients) / np.sqrt(here.curvature + 1)
     miss, noise = (in_errors.mean(0) ** 2).mean(), in_errors.var(0, ddof=1).mean() / _REPLICAS
     return bool(miss > noise * (2 + 10 / math.sqrt(len(here.point))) + _BIAS**2)

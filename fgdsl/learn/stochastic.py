@@ -10,7 +10,6 @@ from itertools import islice
 import numpy as np
 
 from fgdsl.arrays import Floats
-from fgdsl.learn.gradient import _inverse_curvature
 from fgdsl.learn.objective import Climb, Evaluation, Objective
 
 _UPDATES = 25  # in an iteration
@@ -22,7 +21,7 @@ _MOMENTUM, _MEMORY = 0.5, 0.98
 class _Adam:
     def __init__(self, noisy: Objective, point: Floats) -> None:
         self._noisy, self._coordinates = noisy, noisy.parameters.coordinates(point)
-        self._scales = np.concatenate([np.ones(noisy.parameters.simplex.size), noisy.parameters._weight_scales])
+        self._scales = noisy.parameters.scales
         self._mean, self._square, self._seen = np.zeros(len(point)), np.zeros(len(point)), 0.0
 
     def averages(self, step: float) -> Iterator[Floats]:
@@ -63,13 +62,9 @@ def plain_stochastic_ascent(judge: Objective, noisy: Objective, here: Evaluation
         yield here
 
 
-def curvature_at(here: Evaluation) -> Floats:
-    return 1 / _inverse_curvature(here)
-
-
 def _drifts(centres: list[Floats], here: Evaluation) -> bool:
     """Moves are weighed by how much they matter to the objective."""
-    first, second = np.diff(centres, axis=0) * np.sqrt(curvature_at(here))
+    first, second = np.diff(centres, axis=0) * np.sqrt(here.curvature)
     return (
         bool((first * second).sum() > _DRIFT * np.sqrt((first**2).sum() * (second**2).sum()))
         and (second**2).sum() > 1e-2

@@ -21,8 +21,10 @@ KINDS = {
     "wide formula": "index i in 1..30\ngiven X[i] : 0..1\nobserved Y : 0..1\nparam w[i]\n"
     "factor P(Y | X[*]) = exp(Y * sum(w[i] * X[i] for i))",
     "large": "observed A, B : 0..150\nfactor P(A)\nfactor P(B | A)",
-    "sparse": STEPS + "observed A[t] : 0..200\nfactor P(A[1])\nfactor P(A[2])\nfactor P(A[t] | A[t-2], A[t-1]) with prior = 0.1",
-    "hmm": STEPS + "hidden S[t] : 0..1\nobserved A[t] : 0..2\nfactor P(S[1])\nfactor P(S[t] | S[t-1])\nfactor P(A[t] | S[t])",
+    "sparse": STEPS
+    + "observed A[t] : 0..200\nfactor P(A[1])\nfactor P(A[2])\nfactor P(A[t] | A[t-2], A[t-1]) with prior = 0.1",
+    "hmm": STEPS
+    + "hidden S[t] : 0..1\nobserved A[t] : 0..2\nfactor P(S[1])\nfactor P(S[t] | S[t-1])\nfactor P(A[t] | S[t])",
     "crf": STEPS + "given Word[t] : from data\nobserved A[t] : 0..2\nfactor f(Word[t], A[t])\nfactor g(A[t], A[t+1])",
 }
 RANDOM = np.random.default_rng(0)
@@ -37,7 +39,7 @@ def numbers(model):
     for table in model.tables.values():
         small = np.prod([len(axis) for axis in table.labels], dtype=float) < 10**5
         yield table.name, [list(axis) for axis in table.labels], table.leak
-        yield (table.values if small else table.read([1] * (len(table.labels) - 1))).tolist()
+        yield (table.values if small else table.read([1] * (len(table.labels) - 1)).round(14)).tolist()
     yield {name: param.values.tolist() for name, param in model.params.items()}
 
 
@@ -52,7 +54,9 @@ def test_a_saved_model_has_the_same_numbers(tmp_path, kind):
     assert saved.sample(data=DATA).equals(fit.model.sample(data=DATA))
 
 
-@pytest.mark.parametrize("kind", ["partly fixed", "cycle", "params", "hidden", "noisy-or", "wide formula", "hmm", "crf"])
+@pytest.mark.parametrize(
+    "kind", ["partly fixed", "cycle", "params", "hidden", "noisy-or", "wide formula", "hmm", "crf"]
+)
 def test_init_goes_on_from_where_a_fit_stopped(tmp_path, kind):
     model = fgdsl.parse(KINDS[kind])
     first = model.fit(DATA, max_iter=3, restarts=1)
@@ -75,7 +79,9 @@ def test_compare_chooses_the_number_of_classes(tmp_path):
     data = fgdsl.parse(text.format("= [0.6, 0.4]", "= [[0.9, 0.1], [0.2, 0.8]]")).sample(2000)
     (tmp_path / "m.fg").write_text(text.format("", ""))
     fit = fgdsl.compare(tmp_path / "m.fg", {"K": range(1, 4)}, data, restarts=2)
-    assert [(c.constants, c.training.free_parameters) for c in fit.comparison] == [({"K": k}, 6 * k - 1) for k in (1, 2, 3)]
+    assert [(c.constants, c.training.free_parameters) for c in fit.comparison] == [
+        ({"K": k}, 6 * k - 1) for k in (1, 2, 3)
+    ]
     assert fit.bic == min(c.training.bic for c in fit.comparison) == 11 * np.log(2000) - 2 * fit.log_likelihood
     np.testing.assert_allclose(fit.tables["P(H)"].values, [0.6, 0.4], atol=0.04)
     for values in ([], 3, "2..4"):

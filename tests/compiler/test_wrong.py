@@ -4,6 +4,7 @@ To rewrite the messages after a change, run `python -m tests.compiler.test_wrong
 """
 
 import ast
+import csv
 import sys
 import tempfile
 from pathlib import Path
@@ -43,6 +44,7 @@ def write_files(folder):
 
 
 def messages(text, folder):
+    csv.field_size_limit(2**17)  # reading data raises it for the whole process
     with patch("fgdsl.model.limits.memory", lambda: 2**28), pytest.raises(Error) as caught:
         program = program_of(text, folder)
         program.queries(built(program))

@@ -104,7 +104,7 @@ const K = 3      # faces
 const L = K + 1
 index i in 1..2
 observed X[i] : 1..K
-observed Y : {a} with column = "why"
+observed Y : {a} with column = "why", match = exact
 
 factor P(Y) = 1   # uniform
 # a hunch

@@ -90,11 +90,11 @@ def test_thousands_of_children(classes, gaps):
 @pytest.mark.parametrize("strength", [700, -700, 5000])
 @pytest.mark.parametrize("ring", [False, True])
 def test_huge_potentials(strength, ring):
-    spins, field = 7, 0.3
+    spins, field, after = 7, 0.3, "i % 7 + 1" if ring else "i+1"
     fit = fgdsl.parse(f"""
         index i in 1..{spins}
         observed X[i] : {{-1, 1}}
-        factor bond(X[i], X[{f"i % {spins} + 1" if ring else "i+1"}]) = exp({strength} * X[i] * X[{f"i % {spins} + 1" if ring else "i+1"}])
+        factor bond(X[i], X[{after}]) = exp({strength} * X[i] * X[{after}])
         factor field(X[i]) = exp({field} * X[i])
     """).fit()
     fields = matrix([[exp(-mpf(field)), 0], [0, exp(mpf(field))]])

@@ -15,7 +15,9 @@ CHAIN = "sequence t\ndata with by = id\n"
 
 
 def latent_classes(classes, items, labels=2):
-    return f"index i in 1..{items}\nhidden K : 1..{classes}\nobserved X[i] : 1..{labels}\nfactor P(K)\nfactor P(X[i] | K)"
+    return (
+        f"index i in 1..{items}\nhidden K : 1..{classes}\nobserved X[i] : 1..{labels}\nfactor P(K)\nfactor P(X[i] | K)"
+    )
 
 
 def hmm(states, labels, moves="?", emissions="?"):
@@ -32,7 +34,9 @@ def unfitted(text):
     """Counts and ranks need no maximum, so a row of first labels will do."""
     model = fgdsl.parse(text)
     schema = model.graph().schema
-    data = {name_of(schema, instance): [schema.alphabet_of(instance).labels[0]] * 5 for instance in range(len(schema.sizes))}
+    data = {
+        name_of(schema, instance): [schema.alphabet_of(instance).labels[0]] * 5 for instance in range(len(schema.sizes))
+    }
     return model.fit(data | {"id": [1] * 5}, max_iter=0, restarts=1)
 
 

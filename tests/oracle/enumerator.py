@@ -4,6 +4,7 @@
 """
 
 import math
+from dataclasses import replace
 
 import mpmath
 import numpy as np
@@ -32,6 +33,11 @@ def cells(table, numbers):
     return values / values.sum(tuple(range(-table.children, 0)), keepdims=True) if table.children else values
 
 
+def states(spec):
+    """Of the shortest case."""
+    return math.prod(variable.size for variable in spec.sites(spec.index_length or 1).values())
+
+
 def instances(spec, length):
     """Each factor, unrolled: its table and its sites."""
     sites = spec.sites(length)
@@ -40,6 +46,18 @@ def instances(spec, length):
             scope = [use.site(t) for use in uses]
             if all(site in sites for site in scope) and (not where or CONDITIONS[where](t)):
                 yield table, scope
+
+
+def is_legal(spec):
+    """Whether the language allows it: every statement has an instance, and nothing stands twice."""
+    length = spec.index_length or 8
+    found = [(table, tuple(scope)) for table, scope in instances(spec, length)]
+    children = [site for table, scope in found if table.children for site in scope[-table.children :]]
+    distinct = (*(scope for _, scope in found), children, [(table, frozenset(scope)) for table, scope in found])
+    all_stand = all(next(instances(replace(spec, factors=[factor]), length), None) for factor in spec.factors)
+    modelled = {site for site, variable in spec.sites(length).items() if variable.role != "given"}
+    covered = {*children, *(site for table, scope in found if not table.children for site in scope)}
+    return all_stand and modelled <= covered and all(len(set(items)) == len(items) for items in distinct)
 
 
 class Joint:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tests.oracle.enumerator import Joint
+from tests.oracle.enumerator import Joint, is_legal
 from tests.oracle.spec import CONDITIONS, FEATURES, Case, Factor, Spec, Table, Use, Variable
 
 SHAPES = ("directed", "undirected", "mixed")
@@ -153,7 +153,7 @@ def random_sequence_model(random, style, as_index=False, most_cells=5000):
             maker.add(uses, where=random.choice(["", "", *CONDITIONS]) if offsets else "")
     spec = maker.spec([*moving, *still])
     spec.index_length = longest(spec, most_cells) if as_index else 0
-    return spec
+    return spec if is_legal(spec) else random_sequence_model(random, style, as_index, most_cells)
 
 
 def _add_steps(maker, variable, others, children):
@@ -176,11 +176,13 @@ def doubled(spec):
     """The model with two of each temporal variable, and its statements written with an index for them."""
     twins = {v: [v._replace(name=f"{v.name}{i}") for i in (1, 2)] for v in spec.variables if v.temporal}
     factors = [
-        factor._replace(uses=tuple(u._replace(variable=twins.get(u.variable, [u.variable] * 2)[i]) for u in factor.uses))
+        factor._replace(
+            uses=tuple(u._replace(variable=twins.get(u.variable, [u.variable] * 2)[i]) for u in factor.uses)
+        )
         for factor in spec.factors
         for i in range(1 + any(use.variable.temporal for use in factor.uses))
     ]
-    variables = [twin for variable in spec.variables for twin in twins.get(variable, [variable])]
+    variables = [one for variable in spec.variables for one in twins.get(variable, [variable])]
     text = re.sub(r"\b([B-N])\[", r"\1[i, ", "\n".join(["index i in 1..2", *spec.statements(), ""]))
     return replace(spec, variables=variables, factors=factors), text
 

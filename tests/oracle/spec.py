@@ -102,6 +102,14 @@ class Spec:
     def is_directed(self):
         return all(factor.table.children for factor in self.factors)
 
+    @property
+    def is_normalised(self):
+        """Whether Z is 1, which a table that looks ahead spoils."""
+        looks_ahead = (
+            use.is_relative and use.offset > factor.uses[-1].offset for factor in self.factors for use in factor.uses
+        )
+        return self.is_directed and not any(looks_ahead)
+
     def sites(self, length):
         """Site -> variable, in declaration order."""
         return {Use(variable).site(t): variable for variable in self.variables for t in range(1, length + 1)}

@@ -7,6 +7,7 @@ import numpy as np
 from fgdsl.arrays import Bools, Floats
 from fgdsl.infer.approximate.pairwise import Pairwise
 from fgdsl.infer.approximate.walkers import IMPOSSIBLE, web_of, work_of
+from fgdsl.infer.completed import Completed
 from fgdsl.infer.engine import Cost, Expectations
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.kernels.gibbs import conditionals
@@ -53,12 +54,11 @@ class Observed:
         self._free = free
 
     def expect(self, log_cells: Floats) -> Expectations:
-        used = self._counts > 0
-        return Expectations(float((self._counts[used] * log_cells[used]).sum()), self._counts)
+        return self._completed.expect(log_cells)
 
     @cached_property
-    def _counts(self) -> Floats:
-        return self._free.observed()
+    def _completed(self) -> Completed:
+        return Completed(self._free.observed())
 
 
 class _Sparse:
