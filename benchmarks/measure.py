@@ -45,7 +45,9 @@ def measure(row: Row, folder: Path, most: int, only_fgdsl: bool) -> Result:
             np.savez(theirs, **_answer(row, folder))
             figures.write_text(json.dumps(asdict(found)))
         peers.append(Figures(**json.loads(figures.read_text())))
-        gaps.append(gap(answer, dict(np.load(theirs))))
+        expected = dict(np.load(theirs))
+        capped = {name: np.minimum(answer[name], expected[name]) for name in answer} if row.higher_is_better else answer
+        gaps.append(gap(capped, expected))
     return Result(row, ours, peers, max(gaps))
 
 

@@ -25,4 +25,5 @@ class Row:
     whole_goal: float | None
     command: Callable[[Path], Sequence[str]] | None = lambda _: ("run", "model.fg")
     tolerance: float = 1e-8  # relative for numbers above 1, else absolute
+    higher_is_better: bool = False  # then only falling short of the peer counts as a difference
     comparable: Callable[[Path, Answer], Answer] = lambda _, answer: answer  # applied to both sides, untimed

@@ -1,5 +1,5 @@
 import sys
 
-from fgdsl.cli.main import main
+from fgdsl.cli.main import command
 
-sys.exit(main())
+sys.exit(command())

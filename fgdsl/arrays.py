@@ -74,3 +74,9 @@ def number_rows(columns: Sequence[Ints] | Ints, count: int) -> tuple[Ints, Ints]
     examples = np.empty(len(distinct), np.int64)
     examples[places] = np.arange(count)
     return examples, places
+
+
+def read_only(values: Floats) -> Floats:
+    view = values.view()
+    view.flags.writeable = False
+    return view

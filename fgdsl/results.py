@@ -124,7 +124,7 @@ class QueryResult:
     query: str
     exact: bool
     log_evidence: float | None
-    answers: tuple[Distribution | Best, ...]
+    answers: Sequence[Distribution | Best]
     warnings: tuple[str, ...] = ()
 
     @property

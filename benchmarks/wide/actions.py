@@ -13,7 +13,7 @@ class Action(NamedTuple):
 
 
 def run() -> Answer:
-    fgdsl.load("model.fg").run()
+    _ = fgdsl.load("model.fg").fit().outcome
     return {}
 
 

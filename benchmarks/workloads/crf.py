@@ -50,6 +50,6 @@ ROWS = (
         (Peer("CRFsuite", "crfsuite_chain:fit"),),
         4,
         2,
-        tolerance=5e-3,  # two kinds of L-BFGS, both stopped short of the optimum
+        higher_is_better=True,  # two kinds of L-BFGS, both stopped short of the optimum
     ),
 )

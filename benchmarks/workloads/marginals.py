@@ -22,7 +22,7 @@ def large_network(scale: float) -> Network:
 
 def dense(folder: Path, scale: float) -> None:
     """Evidence on the last variables, so that nearly every other one bears on it."""
-    network = random_network(scaled(400, scale, 20), (4,), (3,), window=11)
+    network = random_network(scaled(400, scale, 20), (4,), (3,), window=9)
     evidence = {node.name: node.labels[0] for node in network[-5:]}
     _write(folder, bif_text(network), "*", evidence)
 

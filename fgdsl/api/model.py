@@ -1,5 +1,6 @@
 """A model, and everything that can be done with one."""
 
+from fgdsl.api.shown import shown
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -135,7 +136,7 @@ class Model:
     def query(self, text: str, *, evidence: File | None = None, **options: Any) -> QueryResult:
         fixed = self._fixed(options)
         (query,) = fixed._compiled_queries(fixed.graph(), [text], evidence)
-        return answer(fixed.graph(), query, self._schema.options.updated(options), fixed._training_data)
+        return shown(answer(fixed.graph(), query, self._schema.options.updated(options), fixed._training_data))
 
     def score(self, data: Data, **options: Any) -> Score:
         graph = self._fixed(options).graph()

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from fgdsl.arrays import Floats
-from fgdsl.results import Distribution, QueryResult, Table
+from fgdsl.results import QueryResult, Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,13 +26,4 @@ class ShownQueryResult(QueryResult):
 
 
 def shown(result: QueryResult) -> QueryResult:
-    for answer in result.answers:
-        if isinstance(answer, Distribution):
-            answer.values.flags.writeable = False
     return ShownQueryResult(**vars(result))
-
-
-def frozen(values: Floats) -> Floats:
-    view = values.view()
-    view.flags.writeable = False
-    return view

@@ -7,8 +7,8 @@ from types import MappingProxyType
 
 import numpy as np
 
-from fgdsl.api.shown import ShownTable, frozen
-from fgdsl.arrays import Floats, Ints
+from fgdsl.api.shown import ShownTable
+from fgdsl.arrays import Floats, Ints, read_only
 from fgdsl.errors import Error, did_you_mean
 from fgdsl.learn.standard_errors import StandardErrors
 from fgdsl.model.families import NoisyOr
@@ -68,9 +68,9 @@ class Tables(Mapping[str, Table]):
             tables.children,
             int(self._uses[number][table]),
             self._before.is_free(self._before.table_sets[number]),
-            lambda codes: frozen(table_values(graph, tables, table, codes)),
+            lambda codes: read_only(table_values(graph, tables, table, codes)),
             lambda: errors.of_table(number, table) if (errors := self._errors()) else None,
-            None if causes is None else frozen(causes[:-1]),
+            None if causes is None else read_only(causes[:-1]),
             None if causes is None else float(causes[-1]),
         )
 
@@ -86,7 +86,7 @@ def estimates(graph: Graph, before: Graph, errors: FindErrors) -> Mapping[str, E
 
     found = {
         param.name: Estimate(
-            param.name, param.labels, frozen(param.values), param.name in before.free_params, partial(find, param)
+            param.name, param.labels, read_only(param.values), param.name in before.free_params, partial(find, param)
         )
         for param in graph.params
     }

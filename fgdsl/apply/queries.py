@@ -1,23 +1,24 @@
 """Answers a query."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from operator import getitem
 
 import numpy as np
 
+from fgdsl.apply.marginals import MarginalAnswers
 from fgdsl.apply.scene import Scene, Setting
 from fgdsl.apply.table_queries import frequencies, read_tables
 from fgdsl.apply.ties import first_among_ties
-from fgdsl.arrays import Floats
+from fgdsl.arrays import Floats, Ints, read_only
 from fgdsl.errors import Error, check_limit
 from fgdsl.infer.engine import Decoder, Posterior
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.graph import Graph
 from fgdsl.model.options import FitOptions
-from fgdsl.model.query import Ask, Condition, Query, Site
+from fgdsl.model.query import Ask, Condition, Marginals, Query, Site
 from fgdsl.model.variables import Label
 from fgdsl.results import Best, Distribution, QueryResult
 
@@ -31,7 +32,8 @@ def answer(graph: Graph, query: Query, options: FitOptions, data: Dataset | None
         return QueryResult(query.text, True, 0.0, tuple(read_tables(graph, query, data)))
     inquiry = _Inquiry(graph, query, options, data)
     log_evidence = inquiry.log_evidence()
-    answers = tuple(found for ask in query.asks for found in inquiry.answers(ask))
+    one_by_one = (found for ask in query.asks for found in inquiry.answers(ask))
+    answers: Sequence[Distribution | Best] = inquiry.marginals() or tuple(one_by_one)
     return QueryResult(query.text, inquiry.exact, log_evidence, answers, tuple(inquiry.warnings))
 
 
@@ -46,10 +48,7 @@ class _Inquiry:
         self.exact = True
         self.warnings: dict[str, None] = {}
         self._solved: dict[Conditions, tuple[Scene, Posterior]] = {}
-        self._wanted: dict[Conditions, list[Site]] = {}
-        for ask in () if query.argmax else query.asks:
-            conditions, last = _split(ask)
-            self._wanted.setdefault(conditions, []).extend([] if last is None else [last])
+        self._wanted = _wanted_sites(query)
 
     def log_evidence(self) -> float | None:
         """None if it depends on a given or forced value that varies within the query."""
@@ -63,6 +62,20 @@ class _Inquiry:
         if scene.layout.normalised:
             return log_z
         return log_z - float(self._run(scene, scene.free_decoder(self._options)).case_logs[0])
+
+    def marginals(self) -> Sequence[Distribution | Best] | None:
+        """For a query that asks only for marginals, if one pass gives them all."""
+        query = self._query
+        if query.argmax or not isinstance(query.asks, Marginals):
+            return None
+        found = self._filtered if query.filter else self._solve(())
+        if found is None:
+            return None
+        (scene, posterior), sites = found, query.asks.sites
+        self._possible(posterior.case_logs)
+        return MarginalAnswers(
+            self._schema, sites, scene.first_cells(posterior, sites), read_only(posterior.probabilities)
+        )
 
     def answers(self, ask: Ask) -> Iterator[Distribution | Best]:
         cut = max(site.position for site in ask.targets) if self._query.filter and ask.targets else 0
@@ -91,7 +104,7 @@ class _Inquiry:
         targets = list(map(Condition, ask.targets, ask.codes))
         axes = [c.site for c in (*ask.conditions, *targets) if c.code is None]
         names, labels = tuple(map(self._name, axes)), tuple(map(self._labels, axes))
-        values = self._probabilities(ask).reshape(list(map(len, labels)))
+        values = read_only(self._probabilities(ask).reshape(list(map(len, labels))))
         tabulated = sum(c.code is None for c in ask.conditions)
         return Distribution(names, labels, values, tabulated, self._named(ask.conditions), self._named(targets))
 
@@ -172,6 +185,18 @@ class _Inquiry:
 
     def _named(self, conditions: Sequence[Condition]) -> dict[str, Label]:
         return {self._name(c.site): self._labels(c.site)[c.code] for c in conditions if c.code is not None}
+
+
+def _wanted_sites(query: Query) -> Mapping[Conditions, Sequence[Site] | Ints]:
+    """The sites whose marginals are read, under each set of further conditions."""
+    if query.argmax:
+        return {}
+    if isinstance(query.asks, Marginals):
+        return {(): query.asks.sites}
+    wanted: dict[Conditions, list[Site]] = {}
+    for conditions, last in map(_split, query.asks):
+        wanted.setdefault(conditions, []).extend([] if last is None else [last])
+    return wanted
 
 
 def _split(ask: Ask) -> tuple[Conditions, Site | None]:

@@ -39,7 +39,12 @@ class Scene:
     """
 
     def __init__(
-        self, graph: Graph, length: int | None, setting: Setting, targets: Sequence[Site], maximised: bool = False
+        self,
+        graph: Graph,
+        length: int | None,
+        setting: Setting,
+        targets: Sequence[Site] | Ints,
+        maximised: bool = False,
     ) -> None:
         self._length, self._maximised = length or 1, maximised
         self._template = network = sketch(graph)
@@ -80,6 +85,12 @@ class Scene:
             return found
         return found[(site.position - 1) % self._length :: self._length]
 
+    def first_cells(self, posterior: Posterior, sites: Ints) -> Ints:
+        """Where the marginal of each of these [site, 2] begins, for a setting with one case."""
+        variables = self._variables(*sites.T)
+        rows = np.where(posterior.sites.rows[variables] > 1, (sites[:, 1] - 1) % self._length, 0)
+        return posterior.sites.cell(variables, rows)
+
     def values(self, posterior: Posterior, sites: Sequence[Site]) -> Ints:
         """[site, case]"""
         instances, positions = np.array(sites).reshape(-1, 2).T[:, :, None]
@@ -90,16 +101,16 @@ class Scene:
     def _variables(self, instances: Ints, positions: Ints) -> Ints:
         return unrolled_numbers(self._template, instances, positions) if self._unrolled else instances
 
-    def _mask(self, sites: Sequence[Site], count: int) -> Bools:
+    def _mask(self, sites: Sequence[Site] | Ints, count: int) -> Bools:
         mask = np.zeros(count, np.bool_)
         mask[self._variables(*np.array(sites, np.int64).reshape(-1, 2).T)] = True
         return mask
 
 
-def _skips_positions(targets: Sequence[Site], known: Sequence[Site], length: int) -> bool:
+def _skips_positions(targets: Sequence[Site] | Ints, known: Sequence[Site], length: int) -> bool:
     """Whether a target's variable has a position that is neither a target nor known."""
-    moving = {site.instance for site in targets if site.position}
-    return len({site for site in (*targets, *known) if site.instance in moving}) < len(moving) * length
+    moving = {instance for instance, position in targets if position}
+    return len({(i, position) for i, position in (*targets, *known) if i in moving}) < len(moving) * length
 
 
 def _evidence(network: Network, given: Bools, setting: Setting, length: int | None) -> Evidence:

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from fgdsl.arrays import Ints, log
+from fgdsl.arrays import Ints, log, read_only
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.digest import Digest
 from fgdsl.model.graph import Graph
@@ -21,7 +21,7 @@ def read_tables(graph: Graph, query: Query, data: Dataset | None) -> Iterator[Di
         values, (names, labels) = table_values(graph, tables, table), table_axes(graph, number, table)
         parents = tables.parents
         if not query.argmax:
-            yield Distribution(names, labels, values, parents)
+            yield Distribution(names, labels, read_only(values), parents)
             continue
         rows = values.reshape(-1, tables.row_length)
         counts = frequencies(graph.schema, data, graph.uses[number][0].scopes[0, :parents].tolist())

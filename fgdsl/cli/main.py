@@ -1,6 +1,7 @@
 """Runs one command, and turns whatever stops it into a message and an exit status."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -11,11 +12,21 @@ from collections.abc import Sequence
 from fgdsl.cli.arguments import parse
 from fgdsl.errors import Error, printable
 
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 FAULT = 1
 INTERRUPTED = 130
 
 _EXTRAS = {"jinja2": "report", "pygraphviz": "report", "pygls": "lsp", "lsprotocol": "lsp"}
 _EXTRAS |= {"dask": "cluster", "distributed": "cluster"}
+
+
+def command() -> int:
+    """`main` as a process of its own, which is short and makes few cycles: collecting them would be a fifth of it."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from fgdsl.arrays import Ints, runs
 from fgdsl.errors import Error, Span, check_limit
-from fgdsl.model.query import Ask, Condition, Site
+from fgdsl.model.query import Ask, Condition, Marginals, Site, packed
 from fgdsl.model.schema import Schema
 
 MOST_SITES = 10**7
@@ -14,6 +17,7 @@ class Asks:
         """`common` holds the conditions that mention no free index."""
         self.schema, self.span = schema, span
         self.found: list[Ask] = []
+        self._marginals: Sequence[Ask] = ()  # these come before `found`
         self.repeated: Site | None = None  # why an answer was left out, as for i = j in P(X[i], X[j])
         self.common: dict[Site, Condition] = {}
         self.common = self._new(common)
@@ -37,19 +41,24 @@ class Asks:
     def add_remaining(self, own: Sequence[Condition], length: int, jointly: bool) -> None:
         """For `*`."""
         new = self._new(own)
-        conditions = (*self.tabulated, *new.values())
-        sites = [site for site in self._modelled(length) if site not in new and site not in self.common]
-        if jointly and sites:
-            self.found.append(Ask(tuple(sites), (None,) * len(sites), conditions))
-        elif sites:
-            self.found += [Ask((site,), (None,), conditions) for site in sites]
+        conditions, sites = (*self.tabulated, *new.values()), self._modelled(length)
+        taken = np.array([*new, *self.common], np.int64).reshape(-1, 2)
+        sites = sites[~np.isin(sites @ (length + 1, 1), taken @ (length + 1, 1))]
+        if jointly and len(sites):
+            self.found.append(Ask(tuple(map(Site, *sites.T.tolist())), (None,) * len(sites), conditions))
+        elif conditions or self.found or self._marginals:
+            self.found += [Ask((site,), (None,), conditions) for site in map(Site, *sites.T.tolist())]
+        else:
+            self._marginals = Marginals(sites)
 
-    def finished(self) -> tuple[Ask, ...]:
+    def finished(self) -> Sequence[Ask]:
+        if self._marginals and not self.found:
+            return self._marginals
         if not self.found and self.repeated:
             raise Error(f"{self._name(self.repeated)} stands twice in this query", self.span)
         if not self.found:
             raise Error("this query has nothing to answer: no variable is left to ask about", self.span)
-        return tuple(self.found)
+        return packed((*self._marginals, *self.found))
 
     def _new(self, conditions: Sequence[Condition]) -> dict[Site, Condition]:
         """Each site once, and none that is common."""
@@ -62,16 +71,15 @@ class Asks:
                 raise Error(f"{self._name(condition.site)} {reason}", self.span)
         return new
 
-    def _modelled(self, length: int) -> list[Site]:
+    def _modelled(self, length: int) -> Ints:
+        """[site, 2]"""
         variables = [variable for variable in self.schema.variables if variable.role != "given"]
         count = sum(variable.count * (length if variable.is_temporal else 1) for variable in variables)
         check_limit("variables in the answers of a query", count + len(self.found), MOST_SITES, self.span)
-        return [
-            Site(instance, step)
-            for variable in variables
-            for instance in range(variable.first, variable.first + variable.count)
-            for step in (range(1, length + 1) if variable.is_temporal else (0,))
-        ]
+        instances = np.flatnonzero(~self.schema.has_role("given"))
+        temporal = self.schema.temporal[instances].astype(np.int64)
+        steps = np.where(temporal, length, 1)
+        return np.column_stack([np.repeat(instances, steps), runs(temporal, steps)])
 
     def _name(self, site: Site) -> str:
         return self.schema.variable_of(site.instance).instance_name(site.instance, site.position)

@@ -1,14 +1,13 @@
 """The names of tables, worked out only when asked for."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from fgdsl.arrays import Ints
 from fgdsl.compiler.instances import Part, terms_of
 from fgdsl.compiler.loops import has_star
 from fgdsl.compiler.scope import Scope
+from fgdsl.lazy import Computed
 from fgdsl.model.variables import Label, subscripted
 from fgdsl.syntax.layout import one_line
 from fgdsl.syntax.tree import Each, Name, is_mark
@@ -16,17 +15,8 @@ from fgdsl.syntax.tree import Each, Name, is_mark
 INTERNED = 2**31  # a key from here on is a place in a list of labels; a smaller one is the number itself
 
 
-class _Names(Sequence[str]):
-    def __getitem__(self, place: Any) -> Any:
-        chosen = range(len(self))[place]
-        return [self.name(number) for number in chosen] if isinstance(chosen, range) else self.name(chosen)
-
-    @abstractmethod
-    def name(self, table: int) -> str: ...
-
-
 @dataclass(frozen=True, eq=False)
-class WrittenNames(_Names):
+class WrittenNames(Computed[str]):
     """`pair[1,2]`"""
 
     base: str
@@ -36,13 +26,13 @@ class WrittenNames(_Names):
     def __len__(self) -> int:
         return len(self.keys)
 
-    def name(self, table: int) -> str:
+    def item(self, table: int) -> str:
         keys = self.keys[table].tolist()
         return subscripted(self.base, [key if key < INTERNED else self.labels[key - INTERNED] for key in keys])
 
 
 @dataclass(frozen=True, eq=False)
-class HeadNames(_Names):
+class HeadNames(Computed[str]):
     """`P(X[3] | X[2])`. A loop keeps its text, unless it differs from table to table."""
 
     part: Part
@@ -52,7 +42,7 @@ class HeadNames(_Names):
     def __len__(self) -> int:
         return len(self.rows)
 
-    def name(self, table: int) -> str:
+    def item(self, table: int) -> str:
         part, first, texts = self.part, 0, []
         row = self.rows[table]
         for term, width in zip(terms_of(part.statement), part.widths, strict=True):

@@ -18,6 +18,7 @@ from fgdsl.data.cells import Batch, Groups
 from fgdsl.data.frames import blank_rows, frame_cells
 
 _QUOTE, _LINE_END = b'"\n'
+_FEW_COLUMNS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,8 @@ def _rows(block: bytes, separator: str) -> _Rows | None:
     data = np.frombuffer(block, np.uint8)
     quotes = np.flatnonzero(data == _QUOTE) if b'"' in block else np.zeros(0, np.int64)
     line_ends = np.flatnonzero(data == _LINE_END)
+    if len(line_ends) and not len(quotes):
+        return _Rows(data[: line_ends[-1] + 1], quotes, line_ends, np.arange(len(line_ends) + 1))
     last_lines = np.flatnonzero(_unquoted(line_ends, quotes))
     neighbours = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
     if not len(last_lines) or not np.isin(neighbours, [_QUOTE, _LINE_END, ord(separator)], kind="table").all():
@@ -77,21 +80,25 @@ def _parsed(rows: _Rows, line: int, separator: str, width: int, groups: Groups) 
         return None
     types: list[pl.DataType] = [pl.String()] * width
     shared = pl.Categorical(pl.Categories.random())
-    for place in groups[0]:
+    # The parser's threads share out rows, and a later cast's columns. The cast is quicker, given enough columns.
+    for place in groups[0] if len(groups[0]) < _FEW_COLUMNS else ():
         types[place] = shared
     try:
-        frame = read_cells(rows.data.data, types, separator, '"')
+        frame = read_cells(rows.data.data, types, separator, '"' if len(rows.quotes) else None)
     except pl.exceptions.PolarsError:
         return None
     if frame.height != len(rows.ends):
         return None
     cells = [frame_cells(frame, group) for group in groups]
-    blank = blank_rows(frame.lazy(), frame.height, cells[0])
+    may_be_short = frame.to_series(-1).has_nulls()
+    blank = np.zeros(frame.height, np.bool_)
+    if any(groups) or may_be_short:
+        blank = blank_rows(frame.lazy(), frame.height, cells[0])
     if width == 1:
         blank &= (frame.to_series().cast(pl.String) != "").fill_null(True).to_numpy()
-    elif frame.to_series(-1).has_nulls() and (_short(rows, separator, width) & ~blank).any():
+    elif may_be_short and (_short(rows, separator, width) & ~blank).any():
         return None
-    return Batch(cells, line + rows.lines[:-1], blank)
+    return Batch(cells, line + rows.lines[:-1], blank, frame)
 
 
 def _short(rows: _Rows, separator: str, width: int) -> Bools:

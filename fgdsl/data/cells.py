@@ -14,6 +14,7 @@ from fgdsl.data.places import Origin
 if TYPE_CHECKING:
     import polars as pl
 
+_FEW_TEXTS = 24  # up to here, a pass over bytes for each is quicker than `bincount`
 Groups = Sequence[Sequence[int]]  # places in a header; the columns of a group share one list of texts
 
 
@@ -33,6 +34,7 @@ class Batch:
     groups: Sequence[Cells]
     lines: Ints  # [row]
     blank: Bools  # [row]: empty in every column of the file
+    frame: "pl.DataFrame | None" = None  # every column, where the reader has them at hand
 
 
 class Table(Protocol):
@@ -82,7 +84,8 @@ def in_use(ids: Ints, bound: int, weights: Floats | None = None) -> tuple[Ints, 
     if bound > 4 * len(ids):
         used, places = np.unique(ids, return_inverse=True)
         return used, np.bincount(places, weights).astype(float)
-    counts = np.bincount(ids)
+    is_few = ids.itemsize == 1 and bound <= _FEW_TEXTS
+    counts = np.array([np.count_nonzero(ids == text) for text in range(bound)]) if is_few else np.bincount(ids)
     used = np.flatnonzero(counts)
     return used, (counts if weights is None else np.bincount(ids, weights))[used].astype(float)
 
@@ -91,4 +94,7 @@ def recoded(ids: Ints, used: Ints, values: Ints) -> Ints:
     """Each id replaced by the value that stands beside it in `used`, which is sorted."""
     table = np.zeros(used[-1] + 1 if len(used) else 1, values.dtype)
     table[used] = values
+    if ids.itemsize == table.itemsize == 1:  # `take` would first widen every id
+        found = bytearray(np.ascontiguousarray(ids).data).translate(table.tobytes().ljust(256))
+        return np.ndarray(ids.shape, table.dtype, found)
     return table.take(ids, mode="clip")

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from fgdsl.errors import Error, Span, check_limit
 from fgdsl.text import decoded, not_text
 
-BLOCK = 2**24  # bytes read at a time
+BLOCK = 2**23  # bytes read at a time
 LINE = 2**26  # bytes
 WHOLE_TEXT = 2**29  # bytes of a file that is held as one text
 PACKING = 250  # bytes that one packed byte may stand for, after the first FREELY_UNPACKED

@@ -37,21 +37,28 @@ class Delimited:
 
     def batches(self, groups: Groups) -> Iterator[Batch]:
         for batch in self._as_written(groups):
-            yield replace(batch, groups=[Cells(unprotected(cells.texts), cells.ids) for cells in batch.groups])
+            yield Batch(
+                [Cells(unprotected(cells.texts), cells.ids) for cells in batch.groups], batch.lines, batch.blank
+            )
 
     def frames(self) -> "Iterator[pl.DataFrame]":
+        import polars as pl
+
         from fgdsl.data.frames import frame_of
 
-        return (frame_of(batch.groups[0]) for batch in self._as_written([range(len(self.header))]))
+        for batch in self._as_written([range(len(self.header))], in_bulk=[[]]):
+            yield frame_of(batch.groups[0]) if batch.frame is None else batch.frame.select(pl.all().replace("", None))
 
-    def _as_written(self, groups: Groups) -> Iterator[Batch]:
+    def _as_written(self, groups: Groups, in_bulk: Groups | None = None) -> Iterator[Batch]:
         blocks, line = self._body(), self.origin.first_line + self.skipped
         start = list(islice(blocks, 2))
         blocks = chain(start, blocks)
         if sum(map(len, start)) > SMALL_TEXT:
             from fgdsl.data.bulk import regular_batches
 
-            blocks, line = yield from regular_batches(blocks, line, self.origin.separator, len(self.header), groups)
+            blocks, line = yield from regular_batches(
+                blocks, line, self.origin.separator, len(self.header), in_bulk or groups
+            )
         records = self._records(blocks, line)
         while some := list(islice(records, _CELLS_AT_A_TIME // (len(self.header) + 8) + 1)):
             yield self._batch(some, groups)

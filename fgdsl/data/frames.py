@@ -15,6 +15,7 @@ from fgdsl.errors import Error
 
 _CELLS_AT_A_TIME = 2**23
 _NARROW_RANGE = 2**12
+_GLANCE = 1000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ def frame_cells(frame: pl.DataFrame, places: Sequence[int]) -> Cells:
         return Cells([], np.zeros((0, frame.height), np.int8))
     distinct, columns = np.unique(places, return_inverse=True)
     chosen = frame.select(cs.by_index(distinct.tolist()))
-    cells = _integer_cells(chosen) or _text_cells(chosen)
+    cells = _integer_cells(chosen) or _run_cells(chosen) or _text_cells(chosen)
     return cells if np.array_equal(distinct, places) else Cells(cells.texts, cells.ids[columns])
 
 
@@ -104,6 +105,15 @@ def _integer_cells(frame: pl.DataFrame) -> Cells | None:
         return None
     ids = frame.select((pl.all().cast(pl.Int16) - low).fill_null(high + 1 - low))
     return Cells([*map(str, range(low, high + 1)), ""], ids.to_numpy(order="fortran").T)
+
+
+def _run_cells(frame: pl.DataFrame) -> Cells | None:
+    """A column that names each row's case comes in runs, and then only one cell of each needs looking up."""
+    if frame.dtypes != [pl.String] or 3 * len(frame.to_series().head(_GLANCE).rle()) > _GLANCE:
+        return None
+    lengths, values = frame.to_series().rle().struct.unnest()
+    cells = _text_cells(values.to_frame())
+    return Cells(cells.texts, np.repeat(cells.ids, lengths.to_numpy(), 1))
 
 
 def _text_cells(frame: pl.DataFrame) -> Cells:

@@ -88,6 +88,8 @@ def _piece_parts(network: Network, evidence: Evidence, prune: bool) -> Iterator[
     has_sequence = evidence.starts is not None
     if has_sequence and not network.temporal.any():
         yield from _parts(network, replace(evidence, starts=None), prune)
+    elif not has_sequence and unknown.sum() == 1 and not evidence.seen[unknown].any():
+        yield Mixture(network, evidence)
     elif leaves.any() and (
         has_sequence or _is_clique(network, evidence, core) or path_through(network, core) is not None
     ):

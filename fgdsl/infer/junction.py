@@ -1,7 +1,7 @@
 """Exact inference for any network: a junction tree for each case."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from fgdsl.infer.kernels.buckets import Structure, Tree
 from fgdsl.infer.kernels.cliques import BLOCK, Cells, Space
 from fgdsl.infer.kernels.junction import Answers, Choices, choose, propagate
 from fgdsl.infer.network import Network
-from fgdsl.infer.ordering import HOPELESS, best_elimination, cost_of, links
+from fgdsl.infer.ordering import HOPELESS, Elimination, best_elimination, cost_of, is_worth_searching, links
 from fgdsl.infer.structure import UsedTables, pack, without_barren
 from fgdsl.infer.threads import Result, affordable, chunks, in_parallel
 from fgdsl.infer.unroll import Batch, batches
@@ -37,26 +37,37 @@ class _Solver:
         late = self.wanted & maximised
         self.links = links(alive, unknown)
         if network.order is None:
-            passes = evidence.cases * (1 if wanted.any() else 10)
-            self.found = best_elimination(network.sizes, self.links, np.flatnonzero(unknown), late, passes)
-            self.unknown = self.found.order
+            self._search(np.flatnonzero(unknown), late, passes=evidence.cases * (1 if wanted.any() else 10))
         else:
             self.unknown = network.order[unknown[network.order]]
             self.unknown = self.unknown[np.argsort(late[self.unknown], kind="stable")]
         self.order = np.concatenate([np.flatnonzero(dropped), self.unknown, np.flatnonzero(evidence.complete)])
         self.first_chosen = int((~evidence.complete & ~late).sum()) if maximised else 0
 
-    @cached_property
-    def cost(self) -> Cost:
-        """Where cases differ in what they lack, from a few of them."""
+    def _search(self, variables: Ints, late: Bools, passes: float) -> None:
+        """Cases that know most of the variables gain little from a better order, so they buy a shorter search."""
+        search = partial(best_elimination, self.batch.network.sizes, self.links, variables, late)
+        is_patchy = self.batch.evidence.seen[variables].any()
+        self.found = search(0 if is_patchy else passes)
+        self.unknown = self.found.order
+        cells = passes * max(one.cells for one in self._case_costs()) if is_patchy else 0
+        if is_worth_searching(cells, len(variables)):
+            self.found = search(cells / self.found.cells)
+            self.unknown = self.found.order
+
+    def _case_costs(self) -> list[Elimination]:
+        """Where cases differ in what they lack, of a few of them."""
         network, evidence = self.batch.network, self.batch.evidence
         first = None if network.order is None else _COSTED_VARIABLES
-        if evidence.seen[self.unknown].any():
-            cases = np.unique(np.linspace(0, evidence.cases - 1, _SAMPLED_CASES).astype(int))
-            lacking = evidence.take(self.unknown, cases).T < 0
-            found = [cost_of(network.sizes, self.links, self.unknown[lacks], first=first) for lacks in lacking]
-        else:
-            found = [cost_of(network.sizes, self.links, self.unknown, first=first) if first else self.found]
+        if not evidence.seen[self.unknown].any():
+            return [cost_of(network.sizes, self.links, self.unknown, first=first) if first else self.found]
+        cases = np.unique(np.linspace(0, evidence.cases - 1, _SAMPLED_CASES).astype(int))
+        lacking = evidence.take(self.unknown, cases).T < 0
+        return [cost_of(network.sizes, self.links, self.unknown[lacks], first=first) for lacks in lacking]
+
+    @cached_property
+    def cost(self) -> Cost:
+        network, evidence, found = self.batch.network, self.batch.evidence, self._case_costs()
         cells, dearest = sum(one.cells for one in found) / len(found), max(one.cells for one in found)
         largest, length = max(one.largest for one in found), max(int(self.batch.positions.max(initial=0)), 1)
         is_tree = largest <= max((group.cells for group in network.groups), default=largest)

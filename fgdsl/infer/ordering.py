@@ -15,6 +15,8 @@ from fgdsl.infer.network import Network
 
 HOPELESS = 1e13  # cells; counting stops here
 _MOST_GREEDY = 20_000  # variables
+_MOST_UNPROBED = 2000  # variables
+_WIDEST_PROBED = 64  # neighbours
 _WIDEST_SCORED = 48  # neighbours; a clique past this is hopeless, whatever its fill
 _CELLS_PER_GREEDY_STEP = 50_000  # inference does this many cells while the search places five variables
 _MOST_ATTEMPTS = 24
@@ -47,16 +49,22 @@ def adjacency(pairs: Ints, count: int) -> Any:
 def best_elimination(sizes: Ints, pairs: Ints, variables: Ints, late: Bools, passes: float) -> Elimination:
     """Searches for as long as that is cheap beside `passes` passes of inference. `late` variables go last."""
     best = Elimination(variables, math.inf, math.inf)
+    only_banded = len(variables) > _MOST_GREEDY or (len(variables) > _MOST_UNPROBED and _is_too_wide(pairs, variables))
     for attempt in range(_MOST_ATTEMPTS):
-        if attempt == 1 or len(variables) > _MOST_GREEDY:
+        if attempt == 1 or only_banded:
             order = _banded(pairs, variables, late)
         else:
             order = _greedy(sizes, pairs, variables, late, attempt, min(best.cells, HOPELESS))
         best = min(best, cost_of(sizes, pairs, order, min(best.cells, HOPELESS)), key=lambda found: found.cells)
-        searched = (attempt + 1) * len(variables) * _CELLS_PER_GREEDY_STEP
-        if len(variables) > _MOST_GREEDY or best.cells * passes < searched or (attempt and best.cells > HOPELESS / 100):
+        goes_on = is_worth_searching(best.cells * passes, (attempt + 1) * len(variables))
+        if only_banded or not goes_on or (attempt and best.cells > HOPELESS / 100):
             break
     return best
+
+
+def is_worth_searching(cells: float, placed: int) -> bool:
+    """Whether inference on this many cells outweighs a search that has placed this many variables."""
+    return cells > placed * _CELLS_PER_GREEDY_STEP
 
 
 def cost_of(sizes: Ints, pairs: Ints, order: Ints, cap: float = HOPELESS, first: int | None = None) -> Elimination:
@@ -92,12 +100,37 @@ def _banded(pairs: Ints, variables: Ints, late: Bools) -> Ints:
     return order[np.argsort(late[order], kind="stable")]
 
 
-def _greedy(sizes: Ints, pairs: Ints, variables: Ints, late: Bools, attempt: int, cap: float) -> Ints:
-    """Takes next the variable that adds the least fill, weighed by labels on even attempts. Later ones add noise."""
+def _neighbours(pairs: Ints, variables: Ints) -> dict[int, set[int]]:
     near: dict[int, set[int]] = {variable: set() for variable in variables.tolist()}
-    for left, right in pairs.T.tolist():
+    for left, right in zip(*pairs.tolist(), strict=True):
         near[left].add(right)
         near[right].add(left)
+    return near
+
+
+def _is_too_wide(pairs: Ints, variables: Ints) -> bool:
+    """Whether taking the fewest neighbours first, which is quick, meets a clique that no better rule could save."""
+    near = _neighbours(pairs, variables)
+    heap = sorted((len(around), variable) for variable, around in near.items())
+    while heap:
+        degree, variable = heapq.heappop(heap)
+        if variable in near and degree != len(near[variable]):
+            heapq.heappush(heap, (len(near[variable]), variable))
+        elif variable in near:
+            if degree > _WIDEST_PROBED:
+                return True
+            for one in (around := near.pop(variable)):
+                before = len(near[one])
+                near[one] |= around
+                near[one] -= {one, variable}
+                if len(near[one]) < before:
+                    heapq.heappush(heap, (before - 1, one))
+    return False
+
+
+def _greedy(sizes: Ints, pairs: Ints, variables: Ints, late: Bools, attempt: int, cap: float) -> Ints:
+    """Takes next the variable that adds the least fill, weighed by labels on even attempts. Later ones add noise."""
+    near = _neighbours(pairs, variables)
     labels, stages, noise = sizes.tolist(), late.tolist(), random.Random(attempt)
     weighed = attempt % 2 == 0 and len({labels[variable] for variable in near}) > 1
 

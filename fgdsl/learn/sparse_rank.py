@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fgdsl.arrays import Bools, Floats, Ints, sums_by
 from fgdsl.infer.pieces import components
 
 _MOST_DENSE = 3000  # columns of a block whose rank is found by factoring it; past that, by its pattern
@@ -19,7 +20,7 @@ def sparse_rank(matrix: Any) -> int:
     scales = np.full(matrix.shape[1], np.finfo(float).tiny)  # each column has its own unit
     np.maximum.at(scales, entries.col, np.abs(entries.data))
     values = entries.data / scales[entries.col]
-    large = np.abs(values) > _NEGLIGIBLE
+    large = (np.abs(values) > _NEGLIGIBLE) & _first_of_their_kind(entries.row, entries.col, values, matrix.shape)
     rows, columns, values, rank = entries.row[large], entries.col[large], values[large], 0
     while True:
         before = len(rows)
@@ -38,6 +39,15 @@ def sparse_rank(matrix: Any) -> int:
         )
         rank += _block_rank(block.tocsr() if block.shape[0] >= block.shape[1] else block.T.tocsr())
     return rank
+
+
+def _first_of_their_kind(rows: Ints, columns: Ints, values: Floats, shape: tuple[int, int]) -> Bools:
+    """The entries of rows that repeat no earlier row, as the rows of a sequence's steps do."""
+    random = np.random.default_rng(0)
+    first, second = (sums_by(rows, values * random.random(shape[1])[columns], shape[0]) for _ in range(2))
+    is_first = np.zeros(shape[0], np.bool_)
+    is_first[np.unique(first.view(np.uint64) ^ second.view(np.uint64) << np.uint64(12), return_index=True)[1]] = True
+    return is_first[rows]
 
 
 def _block_rank(tall: Any) -> int:

@@ -1,9 +1,14 @@
 """A compiled query."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
+from fgdsl.arrays import Ints
 from fgdsl.errors import Span
+from fgdsl.lazy import Computed
 
 
 class Site(NamedTuple):
@@ -28,12 +33,25 @@ class Ask:
     conditions: tuple[Condition, ...] = ()  # the tabulated ones, and set ones that vary with a free index
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Marginals(Computed[Ask]):
+    """An ask for the whole distribution of each of many sites, with no conditions of its own."""
+
+    sites: Ints  # [ask, 2] instance and position
+
+    def __len__(self) -> int:
+        return len(self.sites)
+
+    def item(self, place: int) -> Ask:
+        return Ask((Site(*self.sites[place].tolist()),), (None,))
+
+
 @dataclass(frozen=True, eq=False)
 class Query:
     """`P(*)` has an ask for each remaining variable; `argmax P(*)` has one, whose targets are all of them."""
 
     text: str
-    asks: tuple[Ask, ...]
+    asks: Sequence[Ask]
     evidence: tuple[Condition, ...] = ()  # set conditions that hold for every ask
     argmax: bool = False
     filter: bool = False
@@ -45,4 +63,11 @@ class Query:
         """With more evidence. Variables that it sets are no longer asked about."""
         known = {condition.site for condition in (*self.evidence, *conditions)}
         asks = tuple(ask for ask in self.asks if len(self.asks) == 1 or not known.issuperset(ask.targets))
-        return replace(self, asks=asks, evidence=(*self.evidence, *conditions))
+        return replace(self, asks=packed(asks), evidence=(*self.evidence, *conditions))
+
+
+def packed(asks: Sequence[Ask]) -> Sequence[Ask]:
+    """As `Marginals`, if that is what they are."""
+    if not asks or any(ask.conditions or ask.codes != (None,) for ask in asks):
+        return asks
+    return Marginals(np.array([ask.targets[0] for ask in asks]))

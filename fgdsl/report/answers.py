@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -22,21 +23,19 @@ def answer_blocks(result: QueryResult, room: Room) -> list[Block]:
     title = approximate(result.query, result.exact)
     evidence = result.log_evidence or 0
     note = f"the evidence has probability {from_log(evidence)}" if abs(evidence) > _ROUNDING else ""
-    bests = [answer for answer in result.answers if isinstance(answer, Best)]
-    distributions = [answer for answer in result.answers if isinstance(answer, Distribution)]
     if not result.answers:
         return [Listing(title, [], [], clauses("no variable is left to ask about", note))]
-    if bests:
-        return [_best(bests, title, note, room)]
-    return _distributions(distributions, title, note, room)
+    if isinstance(result.answers[0], Best):
+        return [_best(cast(Sequence[Best], result.answers), title, note, room)]
+    return _distributions(cast(Sequence[Distribution], result.answers), title, note, room)
 
 
-def _distributions(answers: list[Distribution], title: str, note: str, room: Room) -> list[Block]:
+def _distributions(answers: Sequence[Distribution], title: str, note: str, room: Room) -> list[Block]:
     if len(answers) == 1 and answers[0].variables:
         if answers[0].conditions:  # a table that was asked for deserves more room than one that was not
             room = replace(room, rows=4 * room.rows, columns=2 * room.columns)
         return [block(_labelled(answers[0]), title, note, room)]
-    if all(len(answer.variables) <= 1 and not answer.conditions for answer in answers):
+    if all(len(answer.variables) <= 1 and not answer.conditions for answer in answers[: room.lines]):
         if len(answers) > room.lines:
             note = clauses(note, f"the first {room.lines} of {count(len(answers))} answers; --json holds them all")
         return [_side_by_side(answers[: room.lines], title, note, room)]
@@ -59,7 +58,7 @@ def _name(answer: Distribution) -> str:
     return targets + (f" | {assignment(answer.when)}" if answer.when else "")
 
 
-def _side_by_side(answers: list[Distribution], title: str, note: str, room: Room) -> Block:
+def _side_by_side(answers: Sequence[Distribution], title: str, note: str, room: Room) -> Block:
     """Answers of at most one axis each."""
     names = [_name(answer) for answer in answers]
     labels = [answer.labels[0] if answer.labels else [""] for answer in answers]
@@ -77,7 +76,7 @@ def _side_by_side(answers: list[Distribution], title: str, note: str, room: Room
     return Listing(title, [], rows, clauses(note, abridged))
 
 
-def _best(answers: list[Best], title: str, note: str, room: Room) -> Listing:
+def _best(answers: Sequence[Best], title: str, note: str, room: Room) -> Listing:
     if any(answer.when for answer in answers):
         return _grouped(answers, title, note, room)
     if len(answers) == 1:
@@ -116,7 +115,7 @@ def _line_name(stem: str, subscripts: Sequence[str]) -> str:
     return f"{stem}{' '.join(subscripts)}]"
 
 
-def _grouped(answers: list[Best], title: str, note: str, room: Room) -> Listing:
+def _grouped(answers: Sequence[Best], title: str, note: str, room: Room) -> Listing:
     """Each answer with the conditions that lead to it, such as a cluster with its words."""
     alike = len({(tuple(answer.best), tuple(answer.when)) for answer in answers}) == 1
 

@@ -12,6 +12,8 @@ from fgdsl.infer.kernels.mixture import add_to_rows, product_of_rows
 SAFE_PREDICTION = 1e-150
 _SAFE_MASS = 1e-100
 _SAFE_PRODUCT = 1e-300
+_STATES_PER_HINT, _ANY_SIZE = 4, 5
+_DRIFT = 1e-20  # how far the mass may stray from 1 before it is scaled back
 
 
 class Emissions(NamedTuple):
@@ -44,9 +46,21 @@ class Tallies(NamedTuple):
     states: Floats  # [step, state] probabilities, if not empty
 
 
+def size_hint(states: int) -> tuple[int, ...]:
+    """A tuple's length is part of its type, so a kernel compiled for this hint has loops of known length."""
+    return (0,) * min(-(-states // _STATES_PER_HINT), _ANY_SIZE)
+
+
 @helper
-def _times_matrix(vector: Floats, matrices: Floats, context: int, states: int, out: Floats) -> None:
-    width = matrices.shape[2]
+def _hinted(hint: tuple[int, ...], moves: Moves) -> tuple[int, int]:
+    """The states that a matrix is read for, which may include some padding, and their width in whole vectors."""
+    states = _STATES_PER_HINT * len(hint) if len(hint) < _ANY_SIZE else len(moves.firsts) - 1
+    return states, -(-states // WIDTH) * WIDTH
+
+
+@helper
+def _times_matrix(vector: Floats, matrices: Floats, context: int, size: tuple[int, int], out: Floats) -> None:
+    states, width = size
     for lane in range(0, width, WIDTH):
         even, odd = splat(0.0), splat(0.0)
         at = context * width * width + lane
@@ -57,14 +71,13 @@ def _times_matrix(vector: Floats, matrices: Floats, context: int, states: int, o
 
 
 @helper
-def predict(moves: Moves, context: int, before: Floats, out: Floats) -> None:
-    states = len(moves.firsts) - 1
+def predict(moves: Moves, context: int, size: tuple[int, int], before: Floats, out: Floats) -> None:
     if len(moves.forward):
-        _times_matrix(before, moves.forward, context, states, out)
+        _times_matrix(before, moves.forward, context, size, out)
         return
-    for state in range(len(out)):
-        out[state] = 0.0
-    for source in range(states):
+    for lane in range(0, size[1], WIDTH):
+        store(out, lane, splat(0.0))
+    for source in range(len(moves.firsts) - 1):
         if before[source] > 0:
             for edge in range(moves.firsts[source], moves.firsts[source + 1]):
                 out[moves.targets[edge]] += before[source] * moves.values[context, edge]
@@ -85,17 +98,29 @@ def _zeros_are_true(emissions: Emissions, moves: Moves, step: int, before: Float
 
 
 @helper
-def _forward(emissions: Emissions, moves: Moves, first: int, alphas: Floats, scales: Floats, work: Floats) -> float:
-    """alphas[t] = P(state at t | steps up to t). Returns ln Z, or NaN."""
+def _forward(
+    emissions: Emissions,
+    moves: Moves,
+    size: tuple[int, int],
+    first: int,
+    smooth: bool,
+    alphas: Floats,
+    scales: Floats,
+    work: Floats,
+) -> float:
+    """alphas[t] ∝ P(state at t | steps up to t). Returns ln Z, or NaN.
+
+    Smoothing needs only the last to sum to 1, and a step that does not wait for a division is much quicker.
+    """
     predicted, bounds = work[0], work[2]
     log_z, product = 0.0, 1.0
-    for lane in range(0, len(predicted), WIDTH):
+    for lane in range(0, size[1], WIDTH):
         store(predicted, lane, splat(1.0))
     for t in range(len(alphas)):
         if t:
-            predict(moves, moves.picks[first + t], alphas[t - 1], predicted)
+            predict(moves, moves.picks[first + t], size, alphas[t - 1], predicted)
         sums, faint = splat(0.0), False
-        for lane in range(0, len(predicted), WIDTH):
+        for lane in range(0, size[1], WIDTH):
             prior = load(predicted, lane)
             faint |= any_below(prior, load(bounds, lane))
             joint = prior * product_of_rows(emissions.values, emissions.picks, first + t, lane)
@@ -104,8 +129,11 @@ def _forward(emissions: Emissions, moves: Moves, first: int, alphas: Floats, sca
         mass = total(sums)
         if mass < _SAFE_MASS or (faint and not _zeros_are_true(emissions, moves, first + t, alphas[t - 1], predicted)):
             return math.nan
+        if smooth and _DRIFT < mass < 1 / _DRIFT and t < len(alphas) - 1:
+            scales[t] = 1.0
+            continue
         scales[t] = 1 / mass
-        for lane in range(0, len(predicted), WIDTH):
+        for lane in range(0, size[1], WIDTH):
             store(alphas[t], lane, load(alphas[t], lane) * splat(scales[t]))
         product *= mass
         if not _SAFE_MASS < product < 1 / _SAFE_MASS:
@@ -115,17 +143,17 @@ def _forward(emissions: Emissions, moves: Moves, first: int, alphas: Floats, sca
 
 
 @helper
-def _retreat(moves: Moves, context: int, before: Floats, ratios: Floats, betas: Floats, tallies: Tallies) -> None:
+def _retreat(moves: Moves, context: int, size: tuple[int, int], before: Floats, work: Floats, tallies: Tallies) -> None:
     """Counts the move, and sets betas[i] = Σ move[i, j] · ratios[j]."""
-    states, width = len(moves.firsts) - 1, len(ratios)
+    (states, width), betas, ratios = size, work[0], work[1]
     if len(moves.forward):
-        _times_matrix(ratios, moves.backward, context, states, betas)
+        _times_matrix(ratios, moves.backward, context, size, betas)
         for source in range(states):
             alpha, at = splat(before[source]), (context * width + source) * width
             for lane in range(0, width, WIDTH):
                 store(tallies.matrices, at + lane, load(tallies.matrices, at + lane) + alpha * load(ratios, lane))
         return
-    for source in range(states):
+    for source in range(len(moves.firsts) - 1):
         beta = 0.0
         if before[source] > 0:
             for edge in range(moves.firsts[source], moves.firsts[source + 1]):
@@ -146,15 +174,17 @@ def forward_backward(
     alphas: Floats,
     scales: Floats,
     work: Floats,
+    hint: tuple[int, ...],
 ) -> None:
     """Adds weighted expected counts to `tallies`; without `smooth`, only filters. `work` is [3, state]."""
-    betas, ratios, width = work[0], work[1], work.shape[1]
+    size = _hinted(hint, moves)
+    betas, ratios, width = work[0], work[1], size[1]
     for state in range(width):
         work[2, state] = SAFE_PREDICTION if state < len(moves.firsts) - 1 else 0.0
     for case in range(len(weights)):
         first, length = starts[case], starts[case + 1] - starts[case]
         mine = tallies.states[first : first + length] if len(tallies.states) else alphas[:length]
-        tallies.case_logs[case] = _forward(emissions, moves, first, mine, scales, work)
+        tallies.case_logs[case] = _forward(emissions, moves, size, first, smooth, mine, scales, work)
         if not smooth or math.isnan(tallies.case_logs[case]):
             continue
         for lane in range(0, width, WIDTH):
@@ -169,4 +199,4 @@ def forward_backward(
                 emitted = product_of_rows(emissions.values, emissions.picks, first + t, lane)
                 store(ratios, lane, beta * (emitted * splat(scales[t])))
             if t:
-                _retreat(moves, moves.picks[first + t], mine[t - 1], ratios, betas, tallies)
+                _retreat(moves, moves.picks[first + t], size, mine[t - 1], work, tallies)

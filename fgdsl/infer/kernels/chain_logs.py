@@ -39,7 +39,7 @@ def _predict_logs(moves: Moves, context: int, log_before: Floats, work: Floats) 
     states, faint = len(moves.firsts) - 1, False
     for state in range(states):
         before[state] = math.exp(log_before[state])
-    predict(moves, context, before, predicted)
+    predict(moves, context, (states, len(predicted)), before, predicted)
     for state in range(states):
         faint |= predicted[state] < SAFE_PREDICTION
         logs[state] = -math.inf if predicted[state] < SAFE_PREDICTION else math.log(predicted[state])

@@ -4,6 +4,8 @@ LLVM leaves loops as short as a row of hidden states unvectorised, so kernels na
 This is what each operation means; `lanes_native` gives Numba the same operations as machine vectors.
 """
 
+import math
+
 import numpy as np
 
 from fgdsl.arrays import Floats
@@ -17,9 +19,9 @@ def padded(size: int) -> int:
 
 def aligned_zeros(*shape: int) -> Floats:
     """Starts on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     spare = np.zeros(size + WIDTH)
-    skip = -spare.ctypes.data // 8 % WIDTH
+    skip = -spare.__array_interface__["data"][0] // 8 % WIDTH
     return spare[skip : skip + size].reshape(shape)
 
 
@@ -51,3 +53,7 @@ def total(lanes: Floats) -> float:
 
 def any_below(lanes: Floats, bounds: Floats) -> bool:
     return bool((lanes < bounds).any())
+
+
+def prefetch(array: Floats, at: int) -> None:
+    """Only a hint that these will be read soon."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from fgdsl.infer.kernels import lanes
@@ -70,9 +71,17 @@ def _any_below(builder: Any, vector: Any, bounds: Any) -> Any:
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
+def _prefetch(builder: Any, place: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for_reading, into_every_cache, of_data = _INDEX(0), _INDEX(3), _INDEX(1)
+    builder.call(fetch, [builder.bitcast(place, cgutils.voidptr_t), for_reading, into_every_cache, of_data])
+
+
 _PLACE, _PAIR = (types.Array, types.Integer), (LanesType, LanesType)
 _define(lanes.load, _PLACE, _LANES, lambda builder, place: builder.load(place, align=8))
 _define(lanes.store, (*_PLACE, LanesType), types.none, lambda builder, place, vector: builder.store(vector, place, 8))
+_define(lanes.prefetch, _PLACE, types.none, _prefetch)
 _define(lanes.splat, (types.Float,), _LANES, _splat)
 _define(lanes.total, (LanesType,), types.float64, _total)
 _define(lanes.larger, _PAIR, _LANES, _larger)

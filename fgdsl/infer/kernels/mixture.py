@@ -4,9 +4,12 @@ import math
 
 from fgdsl.arrays import Floats, Ints
 from fgdsl.infer.kernels.jit import Kernel, helper, ln
-from fgdsl.infer.kernels.lanes import WIDTH, load, splat, store, total
+from fgdsl.infer.kernels.lanes import WIDTH, load, prefetch, splat, store, total
 
 _SAFE_TOTAL = 1e-200  # factors are at most 1, so beside this much whatever underflowed is nothing
+_LEAST_PRODUCT = 1e-100
+_CACHED_CELLS = 2**15
+_AHEAD = 12  # rows
 
 
 @helper
@@ -50,8 +53,12 @@ def mix(values: Floats, logs: Floats, picks: Ints, weights: Floats, counts: Floa
     Returns Σ weight · ln Σ joint.
     """
     states = values.shape[1]
-    log_z = 0.0
+    log_z, masses, ahead = 0.0, 1.0, len(picks) - _AHEAD if values.size > _CACHED_CELLS else 0
     for row in range(len(picks)):
+        for lane in range(0, states if row < ahead else 0, WIDTH):
+            at = picks[row + _AHEAD, picks.shape[1] - 1] * states + lane  # rows are sorted by their first picks
+            prefetch(values, at)
+            prefetch(counts, at)
         sums = splat(0.0)
         for lane in range(0, states, WIDTH):
             product = product_of_rows(values, picks, row, lane)
@@ -66,8 +73,13 @@ def mix(values: Floats, logs: Floats, picks: Ints, weights: Floats, counts: Floa
             for state in range(states):
                 joint[state] = math.exp(joint[state] - shift)
                 mass += joint[state]
-        log_z += weights[row] * (ln(mass) + shift)
+        if weights[row] == 1 and shift == 0 and _LEAST_PRODUCT < masses < 1 / _LEAST_PRODUCT:
+            masses *= mass  # one log then serves many rows
+        else:
+            log_z += weights[row] * (ln(mass) + shift)
+            if not _LEAST_PRODUCT < masses < 1 / _LEAST_PRODUCT:
+                log_z, masses = log_z + ln(masses), 1.0
         scale = splat(weights[row] / mass)
         for lane in range(0, states, WIDTH):
             add_to_rows(counts, picks, row, lane, load(joint, lane) * scale)
-    return log_z
+    return log_z + ln(masses)
