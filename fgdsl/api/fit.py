@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -157,9 +157,12 @@ class Fit:
                 "so read the tables with care; fewer hidden labels or more observed variables would help"
             )
         log_z, exact = (None, True) if self.interrupted else log_partition(graph, self._options)
+        plan = self.plan
+        if self._data is None and plan.inference == "exact" and not all(query.exact for query in queries):
+            plan = replace(plan, inference="loopy")
         return Outcome(
             graph,
-            self.plan,
+            plan,
             self.model.source,
             self._data,
             self._test_data,

@@ -13,7 +13,7 @@ from fgdsl.model.dataset import Dataset
 from fgdsl.model.graph import Graph
 from fgdsl.model.options import FitOptions
 from fgdsl.model.query import Query
-from fgdsl.plan.planner import plan_job
+from fgdsl.plan.planner import plan_job, plan_queries
 from fgdsl.results import Plan, Training
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def carry_out(
 ) -> Done:
     with timed(seconds, "fit"):
         if source is None:
-            return Done(plan_job(graph, None, options).plan)
+            return Done(plan_queries(graph, options))
         basis = basis_for(graph, source, options)
         learned = learn(basis) if graph.has_free else None
         training = learned.training if learned else training_of(basis.score(graph), 0, True, (), (), 0)

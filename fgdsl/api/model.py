@@ -1,6 +1,5 @@
 """A model, and everything that can be done with one."""
 
-from fgdsl.api.shown import shown
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from fgdsl.api.fit import Fit, timed
 from fgdsl.api.fitting import basis_for, carry_out
+from fgdsl.api.shown import shown
 from fgdsl.api.sources import Data as Data
 from fgdsl.api.sources import files_of, named, open_source, read_test
 from fgdsl.api.tables import Tables, estimates

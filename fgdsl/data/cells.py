@@ -84,7 +84,7 @@ def in_use(ids: Ints, bound: int, weights: Floats | None = None) -> tuple[Ints, 
     if bound > 4 * len(ids):
         used, places = np.unique(ids, return_inverse=True)
         return used, np.bincount(places, weights).astype(float)
-    is_few = ids.itemsize == 1 and bound <= _FEW_TEXTS
+    is_few = ids.itemsize == 1 and bound <= min(_FEW_TEXTS, ids.size // 2000)
     counts = np.array([np.count_nonzero(ids == text) for text in range(bound)]) if is_few else np.bincount(ids)
     used = np.flatnonzero(counts)
     return used, (counts if weights is None else np.bincount(ids, weights))[used].astype(float)

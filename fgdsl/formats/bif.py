@@ -30,7 +30,8 @@ def read(source: Source) -> Graph:
     builder = Builder(source)
     for block in blocks:
         if block.data == "network":
-            builder.title = block.children[0] and _unquoted(block.children[0].strip())
+            title = _unquoted((block.children[0] or "").strip())
+            builder.title = None if title in ("", "unknown") else title  # as bnlearn names every network
         elif block.data == "variable":
             _add_variable(builder, *block.children)
     for block in blocks:

@@ -10,6 +10,8 @@ from fgdsl.arrays import Bools, Floats, Ints, starts_of
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.network import Network
 
+ON_A_TREE, JUNCTION_TREE = "belief propagation on a tree", "junction tree"
+
 
 @dataclass(frozen=True)
 class Cost:

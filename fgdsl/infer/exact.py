@@ -24,6 +24,7 @@ from fgdsl.infer.windows import steps_are_independent, windows
 
 _SMALL_CLIQUE = 32  # joint states that are cheaper to list than to organise
 _PROBED_STEPS = 64
+_FEW_STEPS = 16  # over so few, listing the moves between hundreds of states does not pay
 
 
 class Exact:
@@ -121,7 +122,8 @@ def _chain(network: Network, evidence: Evidence, sites: Sites | None = None, fil
         trellis = along_sequence(network, evidence, causal=filtering)
     else:
         path = path_through(network, ~evidence.complete)
-        trellis = None if path is None else along_path(network, evidence, path)
+        is_brief = path is not None and len(path) * evidence.cases < _FEW_STEPS < network.sizes[path[0]] / 20
+        trellis = None if path is None or is_brief else along_path(network, evidence, path)
     if trellis is None or (edges := Edges.of(trellis, network.base)) is None:
         return None
     chain = Chain(trellis, edges, sites, smooth=not filtering)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fgdsl.arrays import Bools, Floats, Ints, starts_of, sums_by
 from fgdsl.errors import check_limit
-from fgdsl.infer.engine import Cost, Posterior, Sites, weighted_sum
+from fgdsl.infer.engine import JUNCTION_TREE, ON_A_TREE, Cost, Posterior, Sites, weighted_sum
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.kernels.buckets import Structure, Tree
 from fgdsl.infer.kernels.cliques import BLOCK, Cells, Space
@@ -20,6 +20,7 @@ from fgdsl.infer.unroll import Batch, batches
 from fgdsl.model.limits import check_memory
 
 _OPERATIONS_PER_FACTOR = 60
+_ONCE = 4  # a query makes one pass and a fit many, so a query may be this much larger before it loads Numba
 _SAMPLED_CASES = 6
 _COSTED_VARIABLES = 2000  # of a sequence, whose steps are alike
 _NO_FLOATS, _NO_MATRIX = np.zeros(0), np.zeros((0, 0))
@@ -76,7 +77,7 @@ class _Solver:
             largest,
             dearest if dearest >= HOPELESS else dearest / length,
             8 * (dearest / 2 + 1.5 * largest),
-            "belief propagation on a tree" if is_tree else "junction tree",
+            ON_A_TREE if is_tree else JUNCTION_TREE,
         )
 
     @cached_property
@@ -188,7 +189,7 @@ class Junction:
         return case_logs, found.T, bool(tied[0])
 
     def _propagate(self, structure: Structure, cells: Cells, codes: Ints, weights: Floats, out: Answers) -> None:
-        kernel = propagate.sized(self.operations)
+        kernel = propagate.sized(self.operations / (_ONCE if out.marginals.size else 1))
         _run(
             structure,
             len(codes),

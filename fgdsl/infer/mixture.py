@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fgdsl.arrays import Floats
-from fgdsl.infer.engine import Cost
+from fgdsl.infer.engine import JUNCTION_TREE, ON_A_TREE, Cost
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.kernels.lanes import WIDTH, aligned_zeros
 from fgdsl.infer.kernels.mixture import mix
@@ -22,7 +22,8 @@ class Mixture:
         self._members = np.flatnonzero(~evidence.complete).tolist()
         self._states = States(tuple(network.sizes[self._members].tolist()))
         per_case = self._states.count * max(sum(map(len, network.groups)), 1)
-        self.cost = Cost(per_case * evidence.cases, self._states.count, per_case, name="belief propagation on a tree")
+        name = ON_A_TREE if len(self._members) == 1 else JUNCTION_TREE
+        self.cost = Cost(per_case * evidence.cases, self._states.count, per_case, name=name)
 
     def add(self, log_cells: Floats, counts: Floats) -> float:
         rows, weights = self._rows, self._evidence.weights

@@ -49,7 +49,8 @@ def _learner(job: Job, objective: Objective) -> tuple[Learner, float]:
     """With its default tolerance."""
     plain = job.plan.method == "em" and job.options.tol == 0
     if job.plan.method == "em" and objective.parameters.has_closed_form:
-        tol = min(max(1e-11, 1e-16 * objective.total_weight), 1e-9)
+        # Some of a great many cells always creep towards 0, and a tighter tolerance would only wait for them.
+        tol = min(max(1e-11, 1e-16 * objective.total_weight, 1e-12 * objective.parameters.simplex.size), 1e-9)
         return partial(plain_em if plain else accelerated_em, objective), tol
     if job.options.step:
         return partial(plain_ascent, objective, step=job.options.step), 1e-13

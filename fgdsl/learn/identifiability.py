@@ -18,13 +18,14 @@ from fgdsl.plan.planner import layout_for
 
 _LENGTH = 12  # of the sequences tried, past the model's last numbered position
 _ROUNDS = 5
+_OPERATIONS_PER_CELL = 10  # of one row's gradient
 _RANK_TOLERANCE = 1e-9
 
 
-def is_identifiable(graph: Graph, k: int, has_zeros: bool) -> bool | None:
+def is_identifiable(graph: Graph, k: int, has_zeros: bool, seconds: float = math.inf) -> bool | None:
     """The Jacobian's rows are the gradients of ln p(row): of all rows if they are few, else of random ones.
 
-    None if that does not settle it.
+    None if that does not settle it, or a round would take more than `seconds`.
     """
     schema, random = graph.schema, np.random.default_rng(0)
     sizes = schema.sizes[~schema.has_role("hidden")].tolist()
@@ -35,7 +36,9 @@ def is_identifiable(graph: Graph, k: int, has_zeros: bool) -> bool | None:
     for _ in range(_ROUNDS):
         everything = states <= 2 * rows
         data = _rows(graph, int(states) if everything else rows, None if everything else random)
-        gradients = _gradients(graph, _made_possible(graph, data, random) if has_zeros and not everything else data)
+        data = _made_possible(graph, data, random) if has_zeros and not everything else data
+        if (gradients := _gradients(graph, data, seconds)) is None:
+            return None
         rank = _rank(gradients)
         if rank >= k or everything or (rank == last_rank and len(gradients) > 2 * k):
             return rank >= k
@@ -79,19 +82,25 @@ def _made_possible(graph: Graph, rows: Dataset, random: np.random.Generator) -> 
     return replace(rows, codes={name: found.astype(rows.codes[name].dtype, "C") for name, found in codes.items()})
 
 
-def _gradients(graph: Graph, rows: Dataset) -> Floats:
+def _gradients(graph: Graph, rows: Dataset, seconds: float) -> Floats | None:
     layout = layout_for(graph, rows)
+    clamped = Junction(layout.network, layout.evidence)
+    free = None if layout.normalised else Junction(layout.network, layout.free_evidence)
+    work = sum(
+        side.operations + _OPERATIONS_PER_CELL * len(layout.network.base) * rows.cases
+        for side in (clamped, free)
+        if side
+    )
+    if work * 1e-9 > seconds:
+        return None
     parameters = Parameters(graph, layout, FitOptions())
     point = parameters.generic_point(np.random.default_rng(1))
     log_cells = parameters.log_cells(point)
     offset = parameters.gradient(point, log_cells, np.zeros(len(log_cells)))
     found = {
-        case: parameters.gradient(point, log_cells, counts) - offset
-        for case, counts in Junction(layout.network, layout.evidence).case_counts(log_cells)
+        case: parameters.gradient(point, log_cells, counts) - offset for case, counts in clamped.case_counts(log_cells)
     }
-    for case, counts in (
-        () if layout.normalised else Junction(layout.network, layout.free_evidence).case_counts(log_cells)
-    ):
+    for case, counts in free.case_counts(log_cells) if free else ():
         if case in found:
             found[case] -= parameters.gradient(point, log_cells, counts) - offset
     return np.array(list(found.values())).reshape(len(found), len(point))

@@ -66,8 +66,12 @@ class LogLinear:
         """Σ counts · feature², a bound on each weight's second derivative."""
         if not self.formulas:
             return np.concatenate([np.zeros(self.params), counts[self.cells]])
-        features, cells, _ = self.features
-        return np.concatenate([counts[cells] @ features.power(2), counts[self.cells]])
+        return np.concatenate([counts[self.features[1]] @ self._squares, counts[self.cells]])
+
+    @cached_property
+    def _squares(self) -> Any:
+        features = self.features[0]
+        return type(features)((features.data**2, features.indices, features.indptr), features.shape)
 
     @cached_property
     def features(self) -> tuple[Any, Ints, Floats]:

@@ -10,12 +10,15 @@ from fgdsl.infer.pieces import components
 
 _MOST_DENSE = 3000  # columns of a block whose rank is found by factoring it; past that, by its pattern
 _NEGLIGIBLE = 1e-12
+_SUMS_PER_ROW = 3
 
 
 def sparse_rank(matrix: Any) -> int:
     """Peels off what is plainly independent, then factors each block that is left."""
     from scipy.sparse import coo_array
 
+    if 0 < matrix.shape[1] <= _MOST_DENSE and matrix.nnz > matrix.shape[1] ** 2:
+        return _block_rank(_mixed(matrix))
     entries = matrix.tocoo()
     scales = np.full(matrix.shape[1], np.finfo(float).tiny)  # each column has its own unit
     np.maximum.at(scales, entries.col, np.abs(entries.data))
@@ -41,6 +44,16 @@ def sparse_rank(matrix: Any) -> int:
     return rank
 
 
+def _mixed(tall: Any) -> Any:
+    """Random sums of the rows, a few more than the columns, which all but surely keep the rank."""
+    from scipy.sparse import csc_array
+
+    random, (rows, columns) = np.random.default_rng(0), tall.shape
+    places, height = _SUMS_PER_ROW * rows, 2 * columns + 50
+    entries = random.standard_normal(places), random.integers(height, size=places), np.arange(rows + 1) * _SUMS_PER_ROW
+    return csc_array(entries, (height, rows)).tocsr() @ tall
+
+
 def _first_of_their_kind(rows: Ints, columns: Ints, values: Floats, shape: tuple[int, int]) -> Bools:
     """The entries of rows that repeat no earlier row, as the rows of a sequence's steps do."""
     random = np.random.default_rng(0)
@@ -61,5 +74,5 @@ def _block_rank(tall: Any) -> int:
         part = tall[first : first + at_once]
         part = part.toarray() if part.nnz * 20 > math.prod(part.shape) else part
         gram += part.T @ part
-    scales = np.sqrt(np.diag(gram))
+    scales = np.maximum(np.sqrt(np.diag(gram)), np.finfo(float).tiny)
     return int((np.linalg.eigvalsh(gram / scales / scales[:, None]) > 1e-10).sum())

@@ -26,8 +26,10 @@ class FitStatistics:
 
     def summary(self, whatever_the_cost: bool) -> Statistics:
         deviance = self.deviance if whatever_the_cost or self._deviance_seconds() < self._allowance else (None, None)
+        if whatever_the_cost:
+            return Statistics(*deviance, self.identifiable)
         cheap = self._identifiability_seconds() < self._allowance
-        return Statistics(*deviance, self.identifiable if whatever_the_cost or cheap else None)
+        return Statistics(*deviance, self._identifiable(self._allowance) if cheap else None)
 
     @cached_property
     def errors(self) -> StandardErrors | None:
@@ -42,8 +44,10 @@ class FitStatistics:
     def errors_are_cheap(self) -> bool:
         if self.errors is None or self.errors.by_formula:
             return True
-        size = self.errors.size
-        each = _SECONDS_PER_CALL + _SECONDS_PER_CELL * (self._job.plan.cost / 2 + 10 * size)
+        size, parameters = self.errors.size, self._learned.objective.parameters
+        features = parameters.linear.features[0].nnz if parameters.linear.formulas else 0
+        cells = self._job.plan.cost / 2 + 10 * size + 3 * len(parameters.layout.network.base) + features
+        each = _SECONDS_PER_CALL + _SECONDS_PER_CELL * cells
         return 2 * size * each + 10 * size**3 * _SECONDS_PER_FLOP < self._allowance
 
     @cached_property
@@ -67,11 +71,14 @@ class FitStatistics:
 
     @cached_property
     def identifiable(self) -> bool | None:
+        return self._identifiable(math.inf)
+
+    def _identifiable(self, seconds: float) -> bool | None:
         if self._is_plainly_identifiable():
             return True
         if not self._exact or not fits_memory(400 * self._k**2):
             return None
-        return is_identifiable(self._job.graph, self._k, self._has_zeros)
+        return is_identifiable(self._job.graph, self._k, self._has_zeros, seconds)
 
     def _is_plainly_identifiable(self) -> bool:
         """With nothing hidden, k is the rank by its very definition, unless tables overlap or zeros cut a row off."""

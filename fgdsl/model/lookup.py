@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, log, log_sum_exp, number_rows
+from fgdsl.arrays import Floats, Ints, log, log_sum_exp, number_rows, runs
 from fgdsl.model.families import Formula, Linear, NoisyOr, Plain, Sparse
 from fgdsl.model.graph import Graph, TableSet
 from fgdsl.model.limits import check_dense
@@ -28,7 +28,7 @@ def cell_values(graph: Graph, table_set: TableSet, tables: Ints, chosen: Sequenc
                 return values.reshape(len(values), -1)[tables % len(values)]
             return values[(tables[:, None] % len(values), *grid(table_set.shape, chosen))]
         case Sparse() as sparse:
-            return _sparse_values(sparse, table_set, tables, grid(table_set.shape, chosen))
+            return _sparse_values(sparse, table_set, tables, chosen)
     with np.errstate(over="ignore"):
         return np.exp(cell_logs(graph, table_set, tables, chosen))
 
@@ -85,16 +85,29 @@ def _evaluated(linear: Linear, theta: Floats) -> Floats:
     return sum((coefficient * theta[number] for coefficient, number in linear.terms), linear.base)
 
 
-def _sparse_values(sparse: Sparse, table_set: TableSet, tables: Ints, codes: list[Ints]) -> Floats:
+def _sparse_values(sparse: Sparse, table_set: TableSet, tables: Ints, chosen: Sequence[Ints | None]) -> Floats:
     parents, length = table_set.parents, table_set.row_length
-    wanted = np.broadcast_arrays(tables[:, None], *codes[:parents])
-    listed = len(sparse.rest)
-    both = [np.concatenate([known, asked.ravel()]) for known, asked in zip(sparse.rows, wanted, strict=True)]
-    examples, places = number_rows(both, len(both[0]))
-    row_at = np.full(len(examples), -1)
-    row_at[places[:listed]] = np.arange(listed)
-    rows = row_at[places[listed:]].reshape(wanted[0].shape)
+    rests = np.append(sparse.rest, 1 / length)
+    if all(codes is None for codes in chosen[parents:]):
+        rows = _listed_rows(sparse, tables, grid(table_set.shape[:parents], chosen[:parents])).ravel()
+        firsts, lasts = np.searchsorted(sparse.cells[0], [rows, rows + 1])
+        values, cells = np.repeat(rests[rows, None], length, 1), runs(firsts, lasts - firsts)
+        values[np.repeat(np.arange(len(rows)), lasts - firsts), sparse.cells[1, cells]] = sparse.values[cells]
+        return values.reshape(len(tables), -1)
+    codes = grid(table_set.shape, chosen)
+    rows = _listed_rows(sparse, tables, codes[:parents])
     keys = rows * length + np.ravel_multi_index(codes[parents:], table_set.shape[parents:])
     known = np.append(sparse.cells[0].astype(np.int64) * length + sparse.cells[1], np.iinfo(np.int64).max)
     found = np.searchsorted(known, keys)
-    return np.where(known[found] == keys, np.append(sparse.values, 0)[found], np.append(sparse.rest, 1 / length)[rows])
+    return np.where(known[found] == keys, np.append(sparse.values, 0)[found], rests[rows])
+
+
+def _listed_rows(sparse: Sparse, tables: Ints, parents: list[Ints]) -> Ints:
+    """Each row's place among the listed ones, or -1."""
+    wanted = np.broadcast_arrays(tables[:, None], *parents)
+    near = np.flatnonzero(np.isin(sparse.rows[-1], wanted[-1]))
+    both = [np.concatenate([known[near], asked.ravel()]) for known, asked in zip(sparse.rows, wanted, strict=True)]
+    examples, places = number_rows(both, len(both[0]))
+    row_at = np.full(len(examples), -1)
+    row_at[places[: len(near)]] = near
+    return row_at[places[len(near) :]].reshape(wanted[0].shape)

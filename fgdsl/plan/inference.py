@@ -41,14 +41,14 @@ class Engines:
         return gibbs.NAME if self.inference == "gibbs" else self.cost.name
 
 
-def engines_for(layout: Layout, method: str, options: FitOptions, needs_z: bool) -> Engines:
+def engines_for(layout: Layout, method: str, options: FitOptions, needs_z: bool, prune: bool = True) -> Engines:
     if method == "pseudolikelihood":
         _check_conditionals(layout)
         free = Conditionals(layout.network, layout.evidence, layout.modelled)
         return Engines("exact", Observed(free), free)
     sampling = method in ("cd", "pcd") or options.inference == "gibbs"
     sides = [layout.evidence, *[layout.free_evidence][: needs_z and not layout.normalised]]
-    engines = [_engine(layout, evidence, method, options, sampling) for evidence in sides]
+    engines = [_engine(layout, evidence, method, options, sampling, prune) for evidence in sides]
     exact = all(isinstance(engine, Exact) for engine in engines)
     inference = "gibbs" if sampling else options.inference or ("exact" if exact else "loopy")
     return Engines(inference, engines[0], engines[1] if len(engines) > 1 else None)
@@ -73,10 +73,12 @@ def samplers(
     return clamped, Persistent(network, merged(network, layout.free_evidence), sweeps, random)
 
 
-def _engine(layout: Layout, evidence: Evidence, method: str, options: FitOptions, sampling: bool) -> Engine:
+def _engine(
+    layout: Layout, evidence: Evidence, method: str, options: FitOptions, sampling: bool, prune: bool
+) -> Engine:
     network = layout.network
     if options.inference != "loopy" or method == "count" or evidence.complete.all():
-        exact = Exact(network, evidence, prune=options.tol != 0)
+        exact = Exact(network, evidence, prune=prune and options.tol != 0)
         passes = 1 if method in ("none", "count") else FIT_PASSES * (100 if sampling else 1)
         if is_exact(exact.cost, network, evidence, options, passes):
             return exact

@@ -9,11 +9,13 @@ from fgdsl.model.graph import Graph
 from fgdsl.model.options import FitOptions
 from fgdsl.plan.decomposable import conditioning_axes
 
+NOTHING_TO_LEARN = "every value is fixed, so there is nothing to learn"
+
 
 def choose_method(graph: Graph, layout: Layout, options: FitOptions) -> tuple[str, str]:
     """The method, and the reason for it."""
     if not graph.has_free:
-        return "none", "every value is fixed, so there is nothing to learn"
+        return "none", NOTHING_TO_LEARN
     method, reason = _natural_method(graph, layout, options)
     if options.method in (None, method):
         return method, reason

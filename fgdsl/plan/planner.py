@@ -6,14 +6,14 @@ import numpy as np
 
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.layout import Layout, has_large_tables, lay_out
-from fgdsl.infer.sketch import evidence_of, placeholder, sketch
+from fgdsl.infer.sketch import evidence_of, is_normalised, placeholder, sketch
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.families import NoisyOr, Plain
 from fgdsl.model.graph import Graph
 from fgdsl.model.options import FitOptions
 from fgdsl.plan.budget import default_restarts
 from fgdsl.plan.inference import Engines, engines_for
-from fgdsl.plan.method import choose_method
+from fgdsl.plan.method import NOTHING_TO_LEARN, choose_method
 from fgdsl.results import Plan
 
 _PLACEHOLDER_LENGTH = 100
@@ -33,8 +33,16 @@ def plan_job(graph: Graph, data: Dataset | None, options: FitOptions) -> Job:
     """Without data, plans for one case: complete if there is something to learn, else empty."""
     layout = layout_for(graph, data)
     method, reason = choose_method(graph, layout, options)
-    engines = engines_for(layout, method, options, needs_z=data is not None or graph.has_free)
+    only_queried = data is None and not graph.has_free
+    engines = engines_for(layout, method, options, needs_z=not only_queried, prune=not only_queried)
     return job_with(graph, data, options, layout, (method, reason), engines)
+
+
+def plan_queries(graph: Graph, options: FitOptions) -> Plan:
+    """For a model with neither data nor anything to learn. A query of a network needs only a part of it."""
+    if is_normalised(sketch(graph)):
+        return Plan("none", options.inference or "exact", NOTHING_TO_LEARN, "planned for each query", 0, 0)
+    return plan_job(graph, None, options).plan
 
 
 def job_with(

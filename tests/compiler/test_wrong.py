@@ -33,6 +33,7 @@ def write_files(folder):
     for name, text in {**texts, "thousands": "1\t1,250\n", "large": " " * 3_000_000}.items():
         (folder / f"{name}.csv").write_text(text)
     np.lib.format.open_memmap(folder / "large.npy", "w+", np.bool_, (10**7,))
+    np.save(folder / "long.npy", np.zeros(10**6, np.bool_))
     np.save(folder / "nan.npy", [1, np.nan])
     np.save(folder / "text.npy", ["a"])
     (folder / "broken.npy").write_text("1,2")

@@ -8,6 +8,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
@@ -70,7 +71,10 @@ def _compile(source: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     while _unregistered:
         function, options = _unregistered.pop()
         numba.extending.register_jitable(**options)(function)
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(source)
+    kernel = numba.njit(nogil=True, **_OPTIONS)(source)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
+        kernel.enable_caching()
+    return kernel
 
 
 @helper
