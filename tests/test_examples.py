@@ -24,7 +24,13 @@ def classifier(found):
     assert found["fit"].df == 4 and found["prediction"].accuracy > 0.7
 
 
-CHECKS = {check.__name__: check for check in (latent_classes, hidden_markov, classifier)}
+def every_method(found):
+    for way, fit in found["fits"].items():
+        middle = np.arctanh(0.2) if "loopy" in way else -0.078
+        assert fit.params["J"].values[1] == pytest.approx(middle, abs=0.02), way
+
+
+CHECKS = {check.__name__: check for check in (latent_classes, hidden_markov, classifier, every_method)}
 WALK_THROUGHS = sorted(path.stem for path in EXAMPLES.glob("*.py") if path.stem != "make_model_data")
 
 
@@ -32,5 +38,4 @@ WALK_THROUGHS = sorted(path.stem for path in EXAMPLES.glob("*.py") if path.stem 
 def test_walk_through(name, capsys):
     found = runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
     assert capsys.readouterr().out
-    if name in CHECKS:
-        CHECKS[name](found)
+    CHECKS[name](found)

@@ -19,6 +19,7 @@ from fgdsl.data.frames import blank_rows, frame_cells
 
 _QUOTE, _LINE_END = b'"\n'
 _FEW_COLUMNS = 4
+_LEAST_BYTES_A_COLUMN = 2**13  # of a batch, which has a fixed cost for each column
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,10 @@ def regular_batches(
 
     def advance() -> Batch | None:
         nonlocal rest, line
-        rest += next(blocks, b"")
+        pieces = [rest, next(blocks, b"")]
+        while pieces[-1] and sum(map(len, pieces)) < _LEAST_BYTES_A_COLUMN * width:
+            pieces.append(next(blocks, b""))
+        rest = b"".join(filter(None, pieces))
         rows = _rows(rest, separator)
         if rows is None or (batch := _parsed(rows, line, separator, width, groups)) is None:
             return None

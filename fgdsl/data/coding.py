@@ -10,7 +10,7 @@ from fgdsl.arrays import Floats, Ints, code_type
 from fgdsl.data.alphabets import FEW_LABELS, Tally
 from fgdsl.data.cells import Cells, Numbering, Table, in_use, recoded
 from fgdsl.data.labels import SPREADSHEET_ERRORS, UNCALCULATED, UNKNOWN, Matcher, Missing
-from fgdsl.data.spelling import cleaned, listed, quoted
+from fgdsl.data.spelling import all_cleaned, cleaned, listed, quoted
 from fgdsl.errors import Error, Span, did_you_mean
 from fgdsl.model.dataset import MISSING
 from fgdsl.model.numerals import Unreadable, numbers_of
@@ -85,7 +85,7 @@ class Coder:
 
     def keys(self, columns: Columns, numbering: Numbering, purpose: str) -> Ints:
         used, _ = columns.in_use()
-        texts = list(map(cleaned, columns.texts(used)))
+        texts = all_cleaned(columns.texts(used))
         _refuse_spreadsheet_errors(columns, used, texts)
         nameless = {"", *(self.missing.usual if self.missing else ())}  # but 99 is a key, even with missing = 99
         if not nameless.isdisjoint(texts):
@@ -102,7 +102,7 @@ class Coder:
         texts = columns.texts(used)
         codes = np.fromiter(map(self._matchers[key].code, texts), code_type(len(alphabet.labels)), len(texts))
         if (bad := codes == UNKNOWN if may_be_missing else codes < 0).any():
-            _refuse_spreadsheet_errors(columns, used[bad], list(map(cleaned, columns.texts(used[bad]))))
+            _refuse_spreadsheet_errors(columns, used[bad], all_cleaned(columns.texts(used[bad])))
             raise _unknown(columns, used[bad], alphabet, problem, may_be_missing)
         for number in np.flatnonzero(codes == MISSING).tolist():
             self.read_as_missing[texts[number].strip()] += int(counts[number])
@@ -114,7 +114,7 @@ class Coder:
         totals = counts if weights is None or tally.alphabet.top is None else in_use(ids, bound, weights)[1]
         texts, is_label = columns.texts(used), np.ones(len(used), np.bool_)
         if self.missing is not None:
-            texts = list(map(cleaned, texts))
+            texts = all_cleaned(texts)
             is_label = np.array([text not in self.missing for text in texts], np.bool_)
             for number in np.flatnonzero(~is_label).tolist():
                 self.read_as_missing[texts[number]] += int(counts[number])

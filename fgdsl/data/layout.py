@@ -9,7 +9,7 @@ from fgdsl.arrays import Floats, Ints, number_rows, starts_of
 from fgdsl.data.alphabets import FEW_LABELS
 from fgdsl.data.places import Places
 from fgdsl.data.scan import Part, Scan
-from fgdsl.data.spelling import counted, differing_in_case, quoted
+from fgdsl.data.spelling import any_differ_in_case, counted, differing_in_case, quoted
 from fgdsl.errors import Error, check_limit
 
 UNOBSERVED_STEPS = 10**8
@@ -169,7 +169,7 @@ def _check_keys(scan: Scan, keys: Sequence[Ints], places: Places) -> tuple[str, 
     warnings = []
     for name, numbering, column in zip(scan.reading.by, scan.keys, keys, strict=True):
         texts = numbering.texts
-        if len(set(map(str.casefold, texts))) == len(texts):
+        if not any_differ_in_case(texts):
             continue
         rows = np.sort(np.unique(column, return_index=True)[1])
         in_file_order = [texts[number] for number in column[rows].tolist()]

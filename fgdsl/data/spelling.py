@@ -31,6 +31,15 @@ def cleaned(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
+def all_cleaned(texts: Sequence[str]) -> list[str]:
+    return list(map(str.strip if "".join(texts).isascii() else cleaned, texts))
+
+
+def any_differ_in_case(distinct: Sequence[str]) -> bool:
+    joined = "".join(distinct)
+    return joined != joined.casefold() and len(set(map(str.casefold, distinct))) < len(distinct)
+
+
 def differing_in_case(texts: Iterable[str]) -> tuple[str, str] | None:
     """The first two that differ in nothing else."""
     spellings: dict[str, str] = {}

@@ -15,6 +15,7 @@ from fgdsl.data.alphabets import merge_counts
 from fgdsl.data.assembly import Assembly
 from fgdsl.data.layout import lay_out
 from fgdsl.data.scan import Part, Scan
+from fgdsl.data.spelling import any_differ_in_case
 from fgdsl.errors import Error, Span
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.limits import check_memory
@@ -64,7 +65,7 @@ class Spill:
         if not self._keys:
             return True
         keys = np.concatenate(self._keys, 1)
-        plain = all(len(set(map(str.casefold, numbering.texts))) == len(numbering) for numbering in self._scan.keys)
+        plain = not any(any_differ_in_case(numbering.texts) for numbering in self._scan.keys)
         return plain and len(number_rows(keys, keys.shape[1])[0]) == keys.shape[1]
 
     def chunk(self, number: int) -> Dataset:

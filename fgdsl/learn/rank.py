@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Ints
+from fgdsl.arrays import Bools, Ints, code_type, starts_of
 from fgdsl.infer.network import Factors, Network
 from fgdsl.infer.unroll import unrolled, variables_at
 from fgdsl.learn.parameters import Parameters
@@ -52,12 +52,14 @@ def _features_by_cell(parameters: Parameters) -> Any:
     from scipy.sparse import csr_array
 
     linear = parameters.linear
-    rows, columns, values = linear.cells, linear.params + np.arange(len(linear.cells)), np.ones(len(linear.cells))
-    if linear.formulas:
-        entries, cells = linear.features[0].tocoo(), linear.features[1]
-        rows, columns = np.append(rows, cells[entries.row]), np.append(columns, entries.col)
-        values = np.append(values, entries.data)
-    return csr_array((values, (rows, columns)), (len(parameters.layout.network.base), linear.size))
+    shape = len(parameters.layout.network.base), linear.size
+    own = csr_array((np.ones(len(linear.cells)), (linear.cells, linear.params + np.arange(len(linear.cells)))), shape)
+    if not linear.formulas:
+        return own
+    (features, cells, _), lengths = linear.features, np.zeros(shape[0], np.int64)
+    lengths[cells] = np.diff(features.indptr)
+    spread = csr_array((features.data, features.indices, starts_of(lengths).astype(features.indptr.dtype)), shape)
+    return spread + own if own.nnz else spread
 
 
 def _short_network(parameters: Parameters) -> tuple[Network, Bools]:
@@ -72,12 +74,17 @@ def _short_network(parameters: Parameters) -> tuple[Network, Bools]:
 
 def _row_contrasts(parameters: Parameters, features: Any) -> Iterator[Any]:
     """A conditional formula matters only through the differences within each row."""
+    from scipy.sparse import csr_array
+
     base = parameters.layout.network.base
     for cells in parameters.linear.conditional_rows(np.arange(len(base))):
         possible = base[cells] > -np.inf
         references = np.broadcast_to(np.take_along_axis(cells, possible.argmax(1)[:, None], 1), cells.shape)
         others = possible & (cells != references)
-        yield features[cells[others]] - features[references[others]]
+        pairs = np.column_stack([cells[others], references[others]])
+        signs, firsts = np.tile([1.0, -1.0], len(pairs)), 2 * np.arange(len(pairs) + 1)
+        index = np.result_type(features.indices.dtype, code_type(pairs.size))  # a wider one would copy the features
+        yield csr_array((signs, pairs.ravel().astype(index), firsts.astype(index)), (len(pairs), len(base))) @ features
 
 
 def _interactions(network: Network, modelled: Bools, features: Any) -> Any:
