@@ -1,6 +1,6 @@
 """Array types and the few array idioms that several layers share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -80,3 +80,8 @@ def read_only(values: Floats) -> Floats:
     view = values.view()
     view.flags.writeable = False
     return view
+
+
+def joined(arrays: Iterable[Ints]) -> Ints:
+    """End to end, even if there are none."""
+    return np.concatenate([np.zeros(0, np.int64), *arrays])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, number_rows, starts_of
+from fgdsl.arrays import Floats, Ints, joined, number_rows, starts_of
 from fgdsl.errors import Error
 from fgdsl.infer.kernels.ancestral import DENSE, NOISY_OR, SPARSE, Orders, Tables, sort_parents_first
 from fgdsl.infer.network import Factors, Network
@@ -40,9 +40,9 @@ def packed_tables(graph: Graph, network: Network, groups: Sequence[Factors]) -> 
     store = _Store(graph)
     stored = {number: store.add(graph.table_sets[number]) for number in dict.fromkeys(g.table_set for g in groups)}
     kinds, places, spans = np.array([stored[group.table_set] for group in groups], np.int64).reshape(-1, 3).T
-    counts, tables = [len(group) for group in groups], _joined([group.offsets for group in groups])
+    counts, tables = [len(group) for group in groups], joined([group.offsets for group in groups])
     firsts = starts_of(np.repeat([len(group.shape) for group in groups], counts))
-    variables = _joined([group.scopes.ravel() for group in groups])
+    variables = joined([group.scopes.ravel() for group in groups])
     return Tables(
         np.repeat(kinds, counts),
         np.repeat(places, counts) + np.repeat(spans, counts) * tables,
@@ -50,10 +50,10 @@ def packed_tables(graph: Graph, network: Network, groups: Sequence[Factors]) -> 
         firsts,
         firsts[1:] - np.repeat([group.children for group in groups], counts).astype(np.int64),
         variables,
-        _joined([np.tile(lags_of(network, group), len(group)) for group in groups]),
+        joined([np.tile(lags_of(network, group), len(group)) for group in groups]),
         network.sizes[variables],
         np.concatenate([np.zeros(0), *store.numbers]),
-        _joined(store.listings),
+        joined(store.listings),
     )
 
 
@@ -71,7 +71,7 @@ def drawing_orders(tables: Tables, groups: Sequence[Factors], longest: int) -> O
         )
         for example in examples.tolist()
     ]
-    return Orders(patterns.astype(np.int64), starts_of([len(order) for order in orders]), _joined(orders))
+    return Orders(patterns.astype(np.int64), starts_of([len(order) for order in orders]), joined(orders))
 
 
 def _parents_first(tables: Tables, factors: Ints, position: int) -> Ints:
@@ -120,11 +120,7 @@ class _Store:
         masses = totals[firsts[1:]] - totals[firsts[:-1]] + sparse.rest * (width - listed)
         place = self._add_numbers((totals[1:] - totals[firsts[rows]]) / masses[rows])
         gaps = labels - (np.arange(len(rows)) - firsts[rows])
-        listing = _joined([np.array([len(listed), len(rows), place]), sparse.rows.ravel(), firsts, labels, gaps])
+        listing = joined([np.array([len(listed), len(rows), place]), sparse.rows.ravel(), firsts, labels, gaps])
         self.listings.append(listing)
         self._listings += len(listing)
         return self._listings - len(listing)
-
-
-def _joined(arrays: Sequence[Ints]) -> Ints:
-    return np.concatenate([np.zeros(0, np.int64), *arrays])

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Floats, Ints
+from fgdsl.arrays import Bools, Floats, Ints, joined
 
 # The first two cells of every vector are constants. Their expected counts mean nothing.
 ONE, ZERO = 0, 1
@@ -84,7 +84,7 @@ class Network:
 
     @cached_property
     def degrees(self) -> Ints:
-        members = np.concatenate([np.zeros(0, np.int64), *(group.scopes.ravel() for group in self.groups)])
+        members = joined(group.scopes.ravel() for group in self.groups)
         return np.bincount(members, minlength=len(self.sizes))
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Floats, Ints, runs, starts_of
+from fgdsl.arrays import Bools, Floats, Ints, joined, runs, starts_of
 from fgdsl.infer.kernels.buckets import DROPPED, UNKNOWN, Structure, drop_barren
 from fgdsl.infer.kernels.cliques import Cells
 from fgdsl.infer.network import Network
@@ -13,7 +13,7 @@ class UsedTables:
 
     def __init__(self, networks: list[Network]) -> None:
         groups = [group for network in networks for group in network.groups]
-        offsets = _joined([group.offsets for group in groups])
+        offsets = joined([group.offsets for group in groups])
         self.offsets, examples = np.unique(offsets, return_index=True)
         self.sizes = np.repeat([group.cells for group in groups], [len(group) for group in groups])[examples].astype(
             int
@@ -37,16 +37,16 @@ def pack(network: Network, order: Ints, seen: Bools, kept: Bools, used: UsedTabl
     place[order] = np.arange(count)
     arities = np.repeat([len(group.shape) for group in groups], [len(group) for group in groups]).astype(np.int64)
     factors = np.repeat(np.arange(len(arities)), arities)
-    variables = place[_joined([group.scopes.ravel() for group in groups])]
-    strides = _joined([np.tile(group.strides, len(group)) for group in groups])
-    is_child = _joined([np.tile(np.arange(len(g.shape))[::-1] < g.children, len(g)) for g in groups])
+    variables = place[joined([group.scopes.ravel() for group in groups])]
+    strides = joined([np.tile(group.strides, len(group)) for group in groups])
+    is_child = joined([np.tile(np.arange(len(g.shape))[::-1] < g.children, len(g)) for g in groups])
     parent_factor = np.full(count, -1)
     parent_factor[variables[is_child > 0]] = factors[is_child > 0]
     parent_factor[kept[order]] = -1
     by_variable = np.argsort(factors * count + variables, kind="stable")
     tables = np.zeros_like(arities)
     if used:
-        tables = np.searchsorted(used.offsets, _joined([group.offsets for group in groups]))
+        tables = np.searchsorted(used.offsets, joined([group.offsets for group in groups]))
     return Structure(
         network.sizes[order].astype(np.int64),
         np.where(seen[order], np.cumsum(seen[order]) - 1, -1),
@@ -72,7 +72,3 @@ def without_barren(network: Network, needed: Bools) -> tuple[Network, Bools]:
     drop_barren(structure, states, bases, np.empty(count, np.int64), np.empty(count, np.int64))
     alive = np.split(bases != DROPPED, starts_of([len(group) for group in network.groups])[1:-1])
     return network.with_groups(g.only(a) for g, a in zip(network.groups, alive, strict=True)), states == DROPPED
-
-
-def _joined(arrays: list[Ints]) -> Ints:
-    return np.concatenate([np.zeros(0, np.int64), *arrays])

@@ -9,6 +9,7 @@ from fgdsl.infer.layout import Layout
 from fgdsl.learn.objective import Objective
 from fgdsl.learn.parameters import Parameters
 from fgdsl.learn.rank import free_parameters
+from fgdsl.learn.sparse_rank import Rank
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.graph import Graph
 from fgdsl.model.options import FitOptions
@@ -27,7 +28,7 @@ class Basis:
         parameters = Parameters(job.graph, job.layout, job.options)
         return Objective(parameters, job.engines.clamped, job.engines.free, self.data.total_weight)
 
-    def free_parameters(self, parameters: Parameters) -> int:
+    def free_parameters(self, parameters: Parameters) -> Rank:
         return free_parameters(parameters)
 
     def score(self, fitted: Graph) -> Score:

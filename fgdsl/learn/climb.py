@@ -13,6 +13,7 @@ from fgdsl.learn.gradient import plain_ascent, quasi_newton
 from fgdsl.learn.objective import Climb, Evaluation, Objective
 from fgdsl.learn.search import Race, Stopping, race
 from fgdsl.learn.stochastic import plain_stochastic_ascent, stochastic_ascent
+from fgdsl.plan.budget import most_restarts
 from fgdsl.plan.inference import samplers
 from fgdsl.plan.planner import Job
 
@@ -37,7 +38,8 @@ def climb(job: Job, objective: Objective, starts: Iterator[Evaluation]) -> Climb
         return _sampled(job, objective, starts, job.plan.restarts, job.plan.method)
     learner, tol = _learner(job, objective)
     if job.plan.inference == "exact":
-        return Climbed(race(starts, job.plan.restarts, learner, _stopping(job, objective, _MAX_ITER, tol)))
+        most = 0 if job.options.restarts or job.options.max_iter is not None else most_restarts(job.plan.restarts)
+        return Climbed(race(starts, job.plan.restarts, learner, _stopping(job, objective, _MAX_ITER, tol), most))
     if job.options.tol != 0:
         learner = partial(while_beliefs_settle, learner, objective, job.options.bp_iter is not None)
     return _checked(

@@ -18,13 +18,13 @@ _MOST_LISTED = 5
 _DRIFT = 1.0  # how far a weight may move, once the objective has settled, and still be called finite
 
 
-def findings(job: Job, race: Race, last: Evaluation, ordered: Bools, at_best: int) -> Iterator[str]:
+def findings(job: Job, race: Race, last: Evaluation, ordered: Bools) -> Iterator[str]:
     run, schema = race.best, job.graph.schema
     if race.interrupted:
         yield "interrupted: this is the best fit so far, and it has not converged"
     elif not run.converged and job.options.tol != 0:
         yield f"not converged after {len(run.trace) - 1:,} iterations: the objective was still rising; raise max_iter"
-    elif len(race.objectives) > 1 and at_best == 1 and run.converged:
+    elif len(race.objectives) > 1 and race.at_best == 1 and run.converged:
         yield f"only one of {len(race.objectives)} starts reached the best fit, so more restarts may find a better one"
     yield from _empty_rows(last)
     yield from _infinite_estimates(run, last)

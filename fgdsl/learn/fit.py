@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -15,11 +16,13 @@ from fgdsl.learn.count import counted
 from fgdsl.learn.findings import findings
 from fgdsl.learn.objective import Evaluation, Objective
 from fgdsl.learn.relabel import by_prevalence
-from fgdsl.learn.search import AT_BEST, Race, Run
+from fgdsl.learn.search import Race, Run
 from fgdsl.learn.vanishing import with_exact_zeros
 from fgdsl.model.graph import Graph
 from fgdsl.plan.planner import Job, needs_symmetry_broken
 from fgdsl.results import Plan, Score, Training
+
+_K_IS_A_BOUND = "the model is too large to count its free parameters exactly, so k, AIC and BIC may be a little high"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +47,14 @@ def learn(basis: Basis) -> Learned:
     run.trace[-1] = last.objective
     point, ordered = by_prevalence(parameters, last.point, last.clamped.counts)
     last = last if np.array_equal(point, last.point) else objective(point)
-    at_best = sum(value >= found.objectives[0] - AT_BEST for value in found.objectives)
     graph = parameters.fitted(point, rescale=not counting)
     if job.plan.method != "pseudolikelihood" and (last.exact or found.interrupted):
         scored = score_of(last.log_likelihood, objective.total_weight, last.exact)
     else:
         scored = basis.score(graph)
     converged, k = run.converged and climbed.sound, basis.free_parameters(parameters)
-    training = training_of(scored, k, converged, tuple(run.trace), tuple(found.objectives), at_best)
-    warnings = (*climbed.notes, *findings(job, found, last, ordered, at_best))
+    training = training_of(scored, k.value, converged, tuple(run.trace), tuple(found.objectives), found.at_best)
+    warnings = (*climbed.notes, *findings(job, found, last, ordered), *[_K_IS_A_BOUND][: not k.exact])
     plan = replace(job.plan, refined_by=climbed.refined_by)
     return Learned(job, plan, graph, training, objective, point, warnings, found.interrupted)
 
@@ -74,7 +76,7 @@ def _counted(objective: Objective, start: Evaluation) -> Race:
 def _starts(basis: Basis, objective: Objective) -> Iterator[Evaluation]:
     job = basis.job
     symmetric = needs_symmetry_broken(job.graph, job.layout)
-    for number in range(job.plan.restarts):
+    for number in count():
         random = np.random.default_rng([job.options.seed, number]) if number or symmetric else None
         start = objective(objective.parameters.start(random))
         if start.log_likelihood == -math.inf:

@@ -33,7 +33,7 @@ def plain_ascent(objective: Objective, here: Evaluation, step: float) -> Climb:
 def quasi_newton(objective: Objective, here: Evaluation) -> Climb:
     """L-BFGS, preconditioned by how often each weight's cells are used.
 
-    SciPy's cannot pause between steps, which restarts need in order to race, and takes no preconditioner.
+    SciPy's takes no preconditioner, without which the weights of rare words need many times the iterations.
     """
     parameters = objective.parameters
     coordinates = parameters.coordinates(here.point)

@@ -6,22 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Ints, code_type, starts_of
+from fgdsl.arrays import Bools, Ints, code_type, joined, starts_of
 from fgdsl.infer.network import Factors, Network
 from fgdsl.infer.unroll import unrolled, variables_at
 from fgdsl.learn.parameters import Parameters
-from fgdsl.learn.sparse_rank import sparse_rank
+from fgdsl.learn.sparse_rank import Rank, sparse_rank
 
 _MOST_ENUMERATED = 2 * 10**7  # joint states × weights
 _ROUNDING = 1e-12  # what is left of a feature that cancels, relative to its size
 
 
-def free_parameters(parameters: Parameters) -> int:
-    count = sum(family.free_parameters for family in parameters.families)
+def free_parameters(parameters: Parameters) -> Rank:
+    count = Rank(sum(family.free_parameters for family in parameters.families))
     if not parameters.linear.size:
         return count
     rows, idle = spanning_rows(parameters)
-    return count + sparse_rank(rows) - (0 if idle is None else sparse_rank(idle))
+    count += sparse_rank(rows)
+    return count if idle is None else Rank(count.value - sparse_rank(idle).value, exact=False)
 
 
 def spanning_rows(parameters: Parameters) -> tuple[Any, Any | None]:
@@ -36,7 +37,7 @@ def spanning_rows(parameters: Parameters) -> tuple[Any, Any | None]:
     features = _features_by_cell(parameters)
     network, modelled = _short_network(parameters)
     potentials = network.with_groups(group for group in network.groups if not group.children)
-    cells = np.concatenate([np.zeros(0, np.int64), *map(_cells, potentials.groups)])
+    cells = joined(map(_cells, potentials.groups))
     zeros = np.unique(cells[np.isneginf(network.base[cells])])
     if not len(zeros):
         return rows(features, _interactions), None

@@ -36,9 +36,19 @@ class Race:
     objectives: list[float] = field(default_factory=list)
     interrupted: bool = False
 
+    @property
+    def at_best(self) -> int:
+        best = max(self.objectives)
+        return sum(value >= best - AT_BEST for value in self.objectives)
 
-def race(starts: Iterable[Evaluation], count: int, learner: Callable[[Evaluation], Climb], stopping: Stopping) -> Race:
-    """Starts run in turn, and one that cannot catch the leader stops early. Ctrl-C keeps the best so far."""
+
+def race(
+    starts: Iterable[Evaluation], count: int, learner: Callable[[Evaluation], Climb], stopping: Stopping, most: int = 0
+) -> Race:
+    """Starts run in turn, and one that cannot catch the leader stops early. Ctrl-C keeps the best so far.
+
+    After `count` of them it goes on, up to `most`, until a second start has reached the best optimum.
+    """
     found: Race | None = None
     try:
         for number, start in enumerate(starts):
@@ -46,12 +56,14 @@ def race(starts: Iterable[Evaluation], count: int, learner: Callable[[Evaluation
             found = found or Race(run)
             try:
                 leader = found.best.trace[-1] if number else -math.inf
-                _climb(run, learner(start), stopping, leader, number, count)
+                _climb(run, learner(start), stopping, leader, number, count if number < count else most)
             finally:
                 found.objectives.append(run.trace[-1])
                 # An equal later start does not displace an earlier, so rounding never picks the winner.
                 if run.trace[-1] > found.best.trace[-1] + 1e-9 * stopping.total_weight:
                     found.best = run
+            if number + 1 >= count and (number + 1 >= most or found.at_best > 1):
+                break
     except KeyboardInterrupt:
         if found is None:
             raise

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, starts_of
+from fgdsl.arrays import Floats, Ints, joined, starts_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Simplex:
     def joined(cls, parts: list["Simplex"]) -> "Simplex":
         if len(parts) == 1:
             return parts[0]
-        lengths = np.concatenate([np.zeros(0, np.int64), *(part.lengths for part in parts)])
+        lengths = joined(part.lengths for part in parts)
         columns = ([np.zeros(0), *(getattr(part, name) for part in parts)] for name in ("prior", "init", "spans"))
         return cls(lengths, *map(np.concatenate, columns))
 

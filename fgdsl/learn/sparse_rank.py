@@ -1,6 +1,7 @@
 """The rank of a large sparse matrix."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,21 @@ import numpy as np
 from fgdsl.arrays import Bools, Floats, Ints, sums_by
 from fgdsl.infer.pieces import components
 
-_MOST_DENSE = 3000  # columns of a block whose rank is found by factoring it; past that, by its pattern
+_MOST_DENSE = 6000  # columns of a block whose rank is found by factoring it; past that, its pattern gives a bound
 _NEGLIGIBLE = 1e-12
 _SUMS_PER_ROW = 3
 
 
-def sparse_rank(matrix: Any) -> int:
+@dataclass(frozen=True)
+class Rank:
+    value: int
+    exact: bool = True  # else an upper bound
+
+    def __add__(self, other: "Rank") -> "Rank":
+        return Rank(self.value + other.value, self.exact and other.exact)
+
+
+def sparse_rank(matrix: Any) -> Rank:
     """Peels off what is plainly independent, then factors each block that is left."""
     from scipy.sparse import coo_array
 
@@ -24,13 +34,13 @@ def sparse_rank(matrix: Any) -> int:
     np.maximum.at(scales, entries.col, np.abs(entries.data))
     values = entries.data / scales[entries.col]
     large = (np.abs(values) > _NEGLIGIBLE) & _first_of_their_kind(entries.row, entries.col, values, matrix.shape)
-    rows, columns, values, rank = entries.row[large], entries.col[large], values[large], 0
+    rows, columns, values, rank = entries.row[large], entries.col[large], values[large], Rank(0)
     while True:
         before = len(rows)
         for _ in range(2):
             # A row with one entry makes its column independent of all the others.
             alone = np.unique(columns[np.bincount(rows)[rows] == 1])
-            rank, left = rank + len(alone), ~np.isin(columns, alone)
+            rank, left = rank + Rank(len(alone)), ~np.isin(columns, alone)
             columns, rows, values = rows[left], columns[left], values[left]
         if len(rows) == before:
             break
@@ -63,16 +73,38 @@ def _first_of_their_kind(rows: Ints, columns: Ints, values: Floats, shape: tuple
     return is_first[rows]
 
 
-def _block_rank(tall: Any) -> int:
+def _block_rank(tall: Any) -> Rank:
     if tall.shape[1] > _MOST_DENSE:
         from scipy.sparse.csgraph import structural_rank
 
-        return int(structural_rank(tall))
+        return Rank(int(structural_rank(tall)), exact=False)
     gram = np.zeros((tall.shape[1],) * 2)
     at_once = 2**22 // tall.shape[1]
     for first in range(0, tall.shape[0], at_once):
         part = tall[first : first + at_once]
         part = part.toarray() if part.nnz * 20 > math.prod(part.shape) else part
         gram += part.T @ part
+    return _dense_gram_rank(gram)
+
+
+def gram_rank(gram: Any) -> Rank:
+    """Of a matrix that is known only by its sparse product with itself."""
+    used = np.flatnonzero(gram.diagonal())
+    gram = gram[used][:, used]
+    blocks = components(np.array(gram.nonzero()), len(used))
+    sizes = np.bincount(blocks)
+    rank = Rank(int(sizes[(sizes == 1) | (sizes > _MOST_DENSE)].sum()), not (sizes > _MOST_DENSE).any())
+    for block in np.flatnonzero((sizes > 1) & (sizes <= _MOST_DENSE)):
+        mine = np.flatnonzero(blocks == block)
+        rank += _dense_gram_rank(gram[mine][:, mine].toarray())
+    return rank
+
+
+def _dense_gram_rank(gram: Floats) -> Rank:
+    """By Cholesky's method with pivoting, which stops at the rank."""
+    from scipy.linalg.lapack import dpstrf
+
     scales = np.maximum(np.sqrt(np.diag(gram)), np.finfo(float).tiny)
-    return int((np.linalg.eigvalsh(gram / scales / scales[:, None]) > 1e-10).sum())
+    gram /= scales
+    gram /= scales[:, None]
+    return Rank(int(dpstrf(gram.T, tol=1e-10, overwrite_a=True)[2]))

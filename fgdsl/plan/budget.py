@@ -34,3 +34,8 @@ def default_restarts(cost: Cost, has_hidden: bool) -> int:
     """Empty cells alone seldom make local optima."""
     affordable = _MOST_RESTARTS * math.sqrt(_SMALL_PASS / max(cost.cells, _SMALL_PASS))
     return max(1, round(affordable if has_hidden else affordable / 10))
+
+
+def most_restarts(planned: int) -> int:
+    """How far a fit may go on while only one start has reached its best optimum: further, the cheaper starts are."""
+    return planned + 3 * planned**2 // _MOST_RESTARTS

@@ -14,6 +14,7 @@ from fgdsl.infer.layout import Layout
 from fgdsl.learn.basis import Basis
 from fgdsl.learn.objective import Objective
 from fgdsl.learn.parameters import Parameters
+from fgdsl.learn.sparse_rank import Rank, gram_rank
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.graph import Graph
 from fgdsl.model.options import FitOptions
@@ -54,10 +55,10 @@ class ShardedBasis(Basis):
             parameters.largest_features = self._features.largest
         return SlottedObjective(parameters, job.engines.clamped, job.engines.free, self.data.total_weight)
 
-    def free_parameters(self, parameters: Parameters) -> int:
+    def free_parameters(self, parameters: Parameters) -> Rank:
         if not self.wire.params:
             return super().free_parameters(parameters)
-        return sum(family.free_parameters for family in parameters.families) + self._features.rank()
+        return Rank(sum(family.free_parameters for family in parameters.families)) + gram_rank(self._features.gram)
 
     def score(self, fitted: Graph) -> Score:
         found = self.rows.total(partial(_Scores.of, fitted, self.job.options))

@@ -7,11 +7,8 @@ import numpy as np
 
 from fgdsl.arrays import Floats
 from fgdsl.errors import Error
-from fgdsl.infer.pieces import components
 from fgdsl.learn.rank import spanning_rows
 from fgdsl.shards.shard import Shard
-
-_MOST_DENSE = 3000  # weights of a block whose rank is found by factoring it; a larger one counts as independent
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +27,3 @@ class Features:
 
     def __add__(self, other: "Features") -> "Features":
         return Features(np.maximum(self.largest, other.largest), self.gram + other.gram)
-
-    def rank(self) -> int:
-        used = np.flatnonzero(self.gram.diagonal())
-        gram = self.gram[used][:, used]
-        blocks = components(np.array(gram.nonzero()), len(used))
-        sizes, rank = np.bincount(blocks), len(used)
-        for block in np.flatnonzero((sizes > 1) & (sizes <= _MOST_DENSE)):
-            mine = np.flatnonzero(blocks == block)
-            dense = gram[mine][:, mine].toarray()
-            scales = np.sqrt(np.diag(dense))
-            rank -= int((np.linalg.eigvalsh(dense / scales / scales[:, None]) <= 1e-10).sum())
-        return rank

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgdsl.arrays import Ints, number_rows
+from fgdsl.arrays import Ints, joined, number_rows
 from fgdsl.infer.layout import Layout, Region
 from fgdsl.model.families import NoisyOr, Plain
 from fgdsl.model.graph import Graph
@@ -56,7 +56,7 @@ class Wire:
         regions = [region for region in layout.regions if region.table_set in self.regions]
         cells = [np.arange(region.first, region.cells.stop) for region in regions]
         places = [_places(graph, region, self.regions[region.table_set]) for region in regions]
-        return _joined(cells), _joined(places)
+        return joined(cells), joined(places)
 
 
 def sparsely_counted(graph: Graph, layout: Layout) -> frozenset[int]:
@@ -67,7 +67,7 @@ def sparsely_counted(graph: Graph, layout: Layout) -> frozenset[int]:
 def lay_wire(graph: Graph, layout: Layout, listed: Listed) -> tuple[Wire, Layout, Ints]:
     """From the stand-in's layout: the wire, that layout with cells for all that travels, and which cells those are."""
     dense = {r.table_set: r for r in layout.regions if r.is_dense and graph.is_free(graph.table_sets[r.table_set])}
-    cells = _joined([np.arange(region.first, region.cells.stop) for region in dense.values()])
+    cells = joined([np.arange(region.first, region.cells.stop) for region in dense.values()])
     size, regions = 0, {}
 
     def allocate(count: int) -> slice:
@@ -103,7 +103,3 @@ def _places(graph: Graph, mine: Region, shared: Region) -> Ints:
 
 def _codes(region: Region) -> Ints:
     return np.array([region.tables, *region.chosen], np.int32)
-
-
-def _joined(arrays: list[Ints]) -> Ints:
-    return np.concatenate([np.zeros(0, np.int64), *arrays])

@@ -71,3 +71,12 @@ def test_kernels_run_where_no_cache_can_be_written():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert float(done.stdout) == pytest.approx(1000**2)
+
+
+def test_starts_go_on_until_a_second_one_reaches_the_best_optimum(monkeypatch):
+    monkeypatch.setattr("fgdsl.plan.planner.default_restarts", lambda *_: 1)
+    monkeypatch.setattr("fgdsl.learn.climb.most_restarts", lambda _: 30)
+    model, data = fgdsl.parse(MODELS["classes"]), survey(500)
+    fit = model.fit(data)
+    assert fit.restarts_at_best == 2 <= fit.restarts < 30
+    assert model.fit(data, restarts=1).restarts == 1

@@ -78,7 +78,7 @@ def test_sparse_rank_agrees_with_numpy():
     for _ in range(100):
         rows, inner, columns = random.integers(1, 14, 3)
         left, right = (random.choice([0, 0, 0, 0, 1, -2.0], shape) for shape in ((rows, inner), (inner, columns)))
-        assert sparse_rank(csr_array(left @ right)) == np.linalg.matrix_rank(left @ right)
+        assert sparse_rank(csr_array(left @ right)).value == np.linalg.matrix_rank(left @ right)
 
 
 @pytest.mark.parametrize(
@@ -133,3 +133,17 @@ def test_deviance_from_independence(factors):
 def test_deviance_does_not_apply_to_empty_cells_or_sequences():
     fit = fgdsl.parse(ABC + "factor P(A, B, C)").fit({"A": [0, None], "B": [0, 1], "C": [1, 1]})
     assert (fit.g2, fit.df, unfitted(hmm(2, 2)).g2) == (None, None, None)
+
+
+def test_a_rank_past_what_can_be_factored_is_said_to_be_a_bound(monkeypatch):
+    model = fgdsl.parse(
+        "index i in 1..20\ngiven X[i] : 0..1\nobserved Y : 0..2\nparam w[i, Y]\n"
+        "factor P(Y | X[*]) = exp(sum(w[i, Y] * X[i] for i))"
+    )
+    random = np.random.default_rng(0)
+    data = {f"X{i}": random.integers(2, size=300) for i in range(1, 21)} | {"Y": random.integers(3, size=300)}
+    fit = model.fit(data)
+    assert (fit.free_parameters, fit.warnings) == (40, ())
+    monkeypatch.setattr("fgdsl.learn.sparse_rank._MOST_DENSE", 10)
+    fit = model.fit(data)
+    assert fit.free_parameters >= 40 and "may be a little high" in fit.warnings[0]
