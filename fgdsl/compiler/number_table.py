@@ -31,7 +31,7 @@ def read_numbers(path: Path) -> Floats:
     text = str(decoded(path.read_bytes(), path))
     last = text.rstrip().rpartition("\n")[2].rpartition("\r")[2]
     separator = next((sign for sign in ";\t," if sign in last), ",")
-    rows = _body(_rows(text, separator, path), separator, path)
+    rows = _body(_without_row_names(_rows(text, separator, path)), separator, path)
     width = len(rows[0].cells)
     for row in rows:
         if len(row.cells) != width:
@@ -59,6 +59,16 @@ def _rows(text: str, separator: str, path: Path) -> list[_Row]:
     except csv.Error as fault:
         raise Error(f"this is not a CSV file: {fault}", Span(str(path), reader.line_num)) from None
     return rows
+
+
+def _without_row_names(rows: list[_Row]) -> list[_Row]:
+    """pandas and R write them first, in a column that the header leaves unnamed."""
+    header = rows[0].cells if rows else []
+    if len(header) < 2 or header[0] or not all(header[1:]) or any(map(_VALUE.fullmatch, header)):
+        return rows
+    if any(len(row.cells) != len(header) for row in rows):
+        return rows
+    return [_Row(row.line, row.cells[1:]) for row in rows]
 
 
 def _body(rows: list[_Row], separator: str, path: Path) -> list[_Row]:

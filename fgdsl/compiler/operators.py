@@ -4,7 +4,7 @@ import numpy as np
 
 from fgdsl.compiler.faults import shape_text
 from fgdsl.compiler.scope import Context
-from fgdsl.compiler.values import Affine, Batch, Block, Labels, Value, label_at
+from fgdsl.compiler.values import EXACT, Affine, Batch, Block, Labels, Value, label_at
 from fgdsl.errors import Error
 from fgdsl.syntax.spelling import label_text
 from fgdsl.syntax.tree import Node
@@ -83,6 +83,11 @@ def _numbers(operator: str, left: Batch, right: Batch, node: Node, context: Cont
         return _with_free(operator, left, right, node, context)
     if operator in _COMPARISONS:
         return _COMPARISONS[operator](left, right).astype(np.float64)
+    if operator == "%" and (np.isfinite(left) & (np.abs(left) > EXACT) & active).any():
+        hint = "take the remainder of each part before multiplying or adding them"
+        raise context.error(
+            node, "% needs every digit of the number on its left, but digits are lost above 2 ** 53", hint
+        )
     return defined(_ARITHMETIC[operator](left, right), node, context, active)
 
 
@@ -134,7 +139,15 @@ def _compare_labels(operator: str, left: Value, right: Value, nodes: tuple[Node,
         raise context.error(other_node, message, own.domain.hint(label))
     if not isinstance(other, Labels) and all(isinstance(label, str) for label in own.domain.labels):
         raise context.error(whole, "this compares text with a number", "a numeric label is written without quotes")
-    if operator not in ("==", "!=") and context.any(codes < 0):
+    if operator not in ("==", "!=") and (context.any(codes < 0) or _orders_differ(own, other)):
         raise context.error(whole, f"{operator} compares numbers, or labels of one alphabet by their order")
     ordered = (own.codes, codes) if own_node is nodes[0] else (codes, own.codes)
     return _COMPARISONS[operator](*ordered).astype(np.float64)
+
+
+def _orders_differ(own: Labels, other: Batch | Labels) -> bool:
+    """Then A < B and B > A would disagree."""
+    if not isinstance(other, Labels) or not other.domain.name:
+        return False
+    places = own.domain.places(Labels(np.arange(len(other.domain)), other.domain))
+    return bool((np.diff(places[places >= 0]) < 0).any())

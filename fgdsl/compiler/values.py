@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -46,7 +47,8 @@ class Domain:
     def place(self, label: Label) -> int:
         """-1 if it is not here."""
         if not isinstance(self.labels, range):
-            return self._places.get(label, -1)
+            place = self._places.get(label, -1)
+            return self._composed.get(normalize("NFC", label), -1) if place < 0 and isinstance(label, str) else place
         inside = not isinstance(label, str) and self.labels.start <= label < self.labels.stop and label == int(label)
         return int(label) - self.labels.start if inside else -1
 
@@ -86,6 +88,11 @@ class Domain:
     @cached_property
     def _places(self) -> dict[Label, int]:
         return {label: place for place, label in enumerate(self.labels)}
+
+    @cached_property
+    def _composed(self) -> dict[str, int]:
+        """An accent may be stored apart from its letter, which nobody can see or type."""
+        return {normalize("NFC", label): place for place, label in enumerate(self.labels) if isinstance(label, str)}
 
     @cached_property
     def _numbers(self) -> tuple[Floats, Ints]:

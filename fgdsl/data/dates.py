@@ -14,6 +14,7 @@ _DAYS = ("%Y/%m/%d", "%d/%m/%y", "%m/%d/%y", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y",
 _DASHED_DAYS = ("%d-%m-%y", "%m-%d-%y", "%d-%m-%Y", "%m-%d-%Y")
 _NAMED_DAYS = ("%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%d%b%Y")
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y")
+_NO_DAY = ""  # a time of day alone
 _TIMES = (" %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 
 
@@ -22,7 +23,7 @@ def date_seconds(texts: Sequence[str]) -> Floats:
     with suppress(ValueError):
         return _seconds([datetime.fromisoformat(text) for text in texts])
     readings, furthest = [], 0
-    for day in (*_DAYS, *_DASHED_DAYS, *_NAMED_DAYS, *_MONTHS):
+    for day in (*_DAYS, *_DASHED_DAYS, *_NAMED_DAYS, *_MONTHS, _NO_DAY):
         dates = _read_dates(texts, day)
         furthest = max(furthest, len(dates))
         if len(dates) == len(texts):
@@ -44,7 +45,7 @@ def _read_dates(texts: Sequence[str], day: str) -> list[datetime]:
     for text in texts:
         for time in _TIMES if ":" in text else [""]:
             with suppress(ValueError):
-                dates.append(datetime.strptime(text, day + time))
+                dates.append(datetime.strptime(text, (day + time).lstrip()))
                 break
         else:
             break

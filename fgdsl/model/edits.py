@@ -11,7 +11,13 @@ from fgdsl.model.lookup import table_axes, table_values
 
 
 def with_values_forgotten(graph: Graph) -> Graph:
-    return replace(graph, table_sets=tuple(_forgotten(graph, tables) for tables in graph.table_sets))
+    sets = tuple(_forgotten(graph, tables) for tables in graph.table_sets)
+    fixed = ", ".join(param.name for param in graph.params if param.name not in graph.free_params)
+    caveat = (
+        f"Relearning does not change fixed params ({fixed}): a formula with no param to learn becomes a table of free"
+        " cells. To learn a param again, remove its value."
+    )
+    return replace(graph, table_sets=sets, warnings=(*graph.warnings, caveat) if fixed else graph.warnings)
 
 
 def starting_from(graph: Graph, fitted: Graph) -> Graph:

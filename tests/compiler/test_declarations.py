@@ -92,6 +92,8 @@ def test_inline_data_keeps_its_text_and_line():
     "content",
     [
         b"1,2.5\n3,4\n",
+        b",a,b\n0,1,2.5\n1,3,4\n",
+        b'"";"V1";"V2"\n"first";1;2,5\n"second";3;4\n',
         b"from,to\r\n1, 2.5\r\n\r\n3, 4",
         '\ufeffEdges\nvon;bis é\n"1";2,5\n3;4;\n;\n'.encode(),
         "a\tb\r1\t2.5\r3\t4\r".encode("utf-16"),

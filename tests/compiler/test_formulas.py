@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from fgdsl.errors import Error
+from fgdsl.model.edits import with_values_forgotten
 from fgdsl.model.families import Formula, Plain
 from fgdsl.model.lookup import cell_logs, cell_values
 from tests.compiler.helpers import family_of, graph_of, values_of, with_params
@@ -136,3 +138,29 @@ def test_partly_fixed_params_and_their_options():
     assert_allclose(graph.params[0].values, [2, np.nan])
     assert (graph.params[0].init.tolist(), graph.params[0].l2) == ([2, -1], 0.5)
     assert "spare" in graph.warnings[0]
+
+
+def test_text_is_ordered_only_where_the_alphabets_agree():
+    text = "hidden A : {{low, mid, high}}\nhidden B : {}\nfactor f(A, B) = A < B"
+    assert values_of(graph_of(text.format("{low, high}")), "f").tolist() == [[0, 1], [0, 1], [0, 0]]
+    with pytest.raises(Error, match="by their order"):
+        graph_of(text.format("{high, mid, low}"))
+
+
+def test_a_remainder_is_exact_or_refused():
+    text = "hidden A : 0..1\nfactor f(A) = (3 ** {} + A) % 7"
+    assert values_of(graph_of(text.format(33)), "f").tolist() == [3**33 % 7, (3**33 + 1) % 7]
+    with pytest.raises(Error, match="digits are lost"):
+        graph_of(text.format(40))
+
+
+@pytest.mark.parametrize(("declared", "typed"), [('"e\u0301"', "\xe9"), ("\xe9", '"e\u0301"')])
+def test_a_label_is_found_however_its_accent_is_stored(declared, typed):
+    graph = graph_of(f"hidden A : {{e, {declared}}}\nfactor P(A) = {{{typed}: 1}}")
+    assert values_of(graph, "P(A)").tolist() == [0, 1]
+
+
+def test_relearning_names_the_params_that_it_leaves():
+    text = "hidden A : 0..1\nparam J{}\nfactor f(A) = exp(J * A)"
+    assert "fixed params (J)" in with_values_forgotten(graph_of(text.format(" = 0.4"))).warnings[0]
+    assert not with_values_forgotten(graph_of(text.format(""))).warnings
