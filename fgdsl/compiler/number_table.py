@@ -64,11 +64,13 @@ def _rows(text: str, separator: str, path: Path) -> list[_Row]:
 def _without_row_names(rows: list[_Row]) -> list[_Row]:
     """pandas and R write them first, in a column that the header leaves unnamed."""
     header = rows[0].cells if rows else []
-    if len(header) < 2 or header[0] or not all(header[1:]) or any(map(_VALUE.fullmatch, header)):
+    if len(header) < 2 or not all(header[1:]) or any(map(_VALUE.fullmatch, header)):
         return rows
-    if any(len(row.cells) != len(header) for row in rows):
+    if header[0] and all(row.cells[0] == str(number) for number, row in enumerate(rows[1:], 1)):
+        header = ["", *header]  # R's write.table leaves out the corner cell
+    if header[0] or any(len(row.cells) != len(header) for row in rows[1:]):
         return rows
-    return [_Row(row.line, row.cells[1:]) for row in rows]
+    return [_Row(rows[0].line, header[1:]), *(_Row(row.line, row.cells[1:]) for row in rows[1:])]
 
 
 def _body(rows: list[_Row], separator: str, path: Path) -> list[_Row]:

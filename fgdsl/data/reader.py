@@ -1,7 +1,7 @@
-"""Reads data for a model: whole, in chunks, or one shard at a time."""
+"""Reads data for a model: whole, spilled to disk, or one shard at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fgdsl.data.alphabets import LabelCounts, merge_counts
 from fgdsl.data.assembly import Assembly
@@ -59,21 +59,6 @@ def read_shard(schema: Schema, content: object, reading: Reading, *, optional_we
     scan = Scan(schema, content, reading, optional_weight=optional_weight)
     parts = _held(scan, scan.parts())
     return _assembled(scan, parts)[1] if any(part.stretch.count for part in parts) else None
-
-
-def read_batches(
-    schema: Schema, content: object, reading: Reading, span: Span | None = None, *, optional_weight: bool = False
-) -> tuple[Schema, Iterator[Dataset]]:
-    """Wide data in batches that do not grow with it, after a pass of its own for open alphabets. Other data is one."""
-    scan = Scan(schema, content, reading, span, optional_weight)
-    if not scan.is_wide:
-        schema, dataset = read_data(schema, content, reading, span, optional_weight=optional_weight)
-        return schema, iter([dataset])
-    if not schema.is_open:
-        return schema, _batches(scan, ())
-    check_size(reading, scan.span, sum(part.stretch.count for part in scan.parts()))
-    filled = merge_counts(schema, [scan.label_counts()])
-    return filled.schema, _batches(Scan(filled.schema, content, reading, span, optional_weight), filled.warnings)
 
 
 def summarise_shard(
@@ -146,13 +131,3 @@ def _assembled(scan: Scan, parts: Sequence[Part]) -> tuple[Schema, Dataset, Layo
     filled = merge_counts(scan.schema, [scan.label_counts()])
     layout = lay_out(scan, parts)
     return filled.schema, Assembly(scan, filled.schema, parts, layout).dataset(filled.codes, filled.warnings), layout
-
-
-def _batches(scan: Scan, warnings: tuple[str, ...]) -> Iterator[Dataset]:
-    rows, weight = 0, 0.0
-    for part in scan.parts():
-        if part.stretch.count:
-            batch = Assembly(scan, scan.schema, [part], lay_out(scan, [part])).dataset({}, ())
-            yield batch if rows else replace(batch, warnings=warnings)
-            rows, weight = rows + batch.records, weight + batch.total_weight
-    check_size(scan.reading, scan.span, rows, weight > 0)

@@ -40,14 +40,8 @@ def read_array(path: Path, name: str) -> Floats:
         return archive.dense(name)
 
 
-def read_table(path: Path, name: str, shape: Sequence[int], children: int) -> Floats | Sparse:
-    """One table. The rows of a dense one are as stored: the caller checks their sums."""
-    tables = read_tables(path, [name], shape, children)
-    return tables if isinstance(tables, Sparse) else tables[0]
-
-
 def read_tables(path: Path, names: Sequence[str], shape: Sequence[int], children: int) -> Floats | Sparse:
-    """Like tables, with the axes [table, *shape]."""
+    """Like tables, with the axes [table, *shape]. Dense rows are as stored: the caller checks their sums."""
     shape = tuple(shape)
     with _opened(path) as archive:
         if all(f"{name}#rows" in archive.keys for name in names):

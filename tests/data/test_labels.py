@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from fgdsl.data.reader import fill_alphabets, read_batches, read_data, shards, summarise_shard
+from fgdsl.data.reader import fill_alphabets, read_data, shards, summarise_shard
 from fgdsl.errors import Error
 from tests.data.models import CHAIN, Read, one_variable, read, schema_of
 
@@ -129,16 +129,13 @@ def test_the_weight_is_optional_only_on_request(save):
         read_data(schema, save("V\na\n"), schema.reading)
 
 
-def test_shards_batches_and_summaries_agree(save, tmp_path):
+def test_shards_and_summaries_agree(save, tmp_path):
     save(column(*"ddcab" * 4), "part10.csv")
     save("V,z\n" + "c,\n" * 5 + ",1\n", "part2.csv")
     pattern, model = tmp_path / "part*.csv", alphabet("from data with top = 2, other = rest")
     whole, schema = read(model, pattern), schema_of(model)
     assert whole["V"] == [*"ccccc", None, *["d", "d", "c", "rest", "rest"] * 4]
     assert str(whole.data.locate(6)).endswith("part10.csv:2")
-
-    filled, batches = read_batches(schema, pattern, schema.reading)
-    assert [label for batch in batches for label in Read(filled, batch)["V"]] == whole["V"]
 
     summaries = [pickle.loads(pickle.dumps(summarise_shard(schema, path, schema.reading))) for path in shards(pattern)]
     assert fill_alphabets(schema, summaries)[0].alphabets["A"].labels == ("c", "d", "rest")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fgdsl.errors import Error
-from fgdsl.model.archive import members, read_array, read_table, read_tables, write_archive
+from fgdsl.model.archive import members, read_array, read_tables, write_archive
 from fgdsl.model.families import Sparse
 
 COUNTED = Sparse(
@@ -23,9 +23,9 @@ def path(tmp_path):
 
 def test_a_plain_numpy_file_reads(path):
     np.savez(path, **{"P(A | B)": np.eye(2, dtype=int)})
-    assert read_table(path, "P(A | B)", (2, 2), 1).tolist() == [[1, 0], [0, 1]]
+    assert read_tables(path, ["P(A | B)"], (2, 2), 1)[0].tolist() == [[1, 0], [0, 1]]
     with pytest.raises(Error, match="is 2 × 2, but the model needs 2 × 3"):
-        read_table(path, "P(A | B)", (2, 3), 1)
+        read_tables(path, ["P(A | B)"], (2, 3), 1)
     with pytest.raises(Error, match=r"did you mean P\(A \| B\)"):
         read_array(path, "P(A|B)")
 
@@ -41,12 +41,12 @@ def test_many_tables_are_found_by_name(path):
     names, tables = [f"pair[{n}]" for n in range(500)], np.random.default_rng(0).random((500, 2, 3))
     write_archive(path, members(names, (2, 3), tables))
     np.testing.assert_array_equal(read_tables(path, names[::-7], (2, 3), 0), tables[::-7])
-    np.testing.assert_array_equal(read_table(path, "pair[77]", (2, 3), 0), tables[77])
+    np.testing.assert_array_equal(read_tables(path, ["pair[77]"], (2, 3), 0)[0], tables[77])
 
 
 def test_counted_tables_stay_sparse(path):
     write_archive(path, members(["a", "b"], (10**6, 4), COUNTED))
-    both, second = read_tables(path, ["a", "b"], (10**6, 4), 1), read_table(path, "b", (10**6, 4), 1)
+    both, second = read_tables(path, ["a", "b"], (10**6, 4), 1), read_tables(path, ["b"], (10**6, 4), 1)
     for part in "rows", "rest", "cells", "values":
         np.testing.assert_array_equal(getattr(both, part), getattr(COUNTED, part))
     assert (second.rows.tolist(), second.cells.tolist()) == ([[0], [0]], [[0], [2]])
@@ -65,7 +65,7 @@ def test_counted_tables_stay_sparse(path):
 def test_refusals(path, changes, cause):
     np.savez(path, **members(["a", "b"], (9, 4), COUNTED) | changes)
     with pytest.raises(Error, match=cause):
-        read_table(path, "a", (9, 4), 1)
+        read_tables(path, ["a"], (9, 4), 1)
 
 
 def test_a_size_is_refused_from_its_header(path):

@@ -45,3 +45,10 @@ def test_a_constant_is_decoded_as_data_is(tmp_path, encoding):
 def test_a_faulty_first_number_is_not_taken_for_the_header(tmp_path, text):
     with pytest.raises(fgdsl.Error, match=r"c.csv:2: .*not a number"):
         constant(tmp_path, text.encode())
+
+
+@pytest.mark.parametrize("text", ['"V1","V2"\n"1",5,6\n"2",7,8\n', ",a,b\n0,5,6\n1,7,8\n", "a,b\n5,6\n7,8\n"])
+def test_row_names_are_no_column_of_a_constant(tmp_path, text):
+    (tmp_path / "e.csv").write_text(text)
+    (tmp_path / "m.fg").write_text('const E = file("e.csv")\nobserved A, B : 1..2\nfactor f(A, B) = E[A, B]')
+    assert fgdsl.load(tmp_path / "m.fg").tables["f"].values.ravel() == pytest.approx([5, 6, 7, 8])
