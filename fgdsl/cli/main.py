@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from fgdsl.cli.arguments import parse
+from fgdsl.cli.progress_bar import mentioning_compiles
 from fgdsl.errors import Error, printable
 
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
@@ -24,9 +25,14 @@ def command() -> int:
     """`main` as a process of its own, which is short and makes few cycles: collecting them would be a fifth of it."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        return main()
+        with mentioning_compiles():
+            status = main()
     finally:
         gc.freeze()
+    if status == INTERRUPTED:
+        _abandon_output()
+        os._exit(status)  # an ordinary exit would wait for the kernels that other threads are still running
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

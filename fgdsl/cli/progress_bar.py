@@ -1,12 +1,12 @@
-"""A passing progress bar on a terminal's standard error, for work that turns out to be long."""
+"""Tells of long work on standard error: by a passing bar on a terminal, and elsewhere by one line if it compiles."""
 
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from fgdsl.errors import printable
-from fgdsl.progress import listening
+from fgdsl.progress import COMPILING, listening
 
 _PATIENCE = 0.5  # seconds before the bar appears
 _REFRESH = 0.1
@@ -54,3 +54,14 @@ def showing_progress() -> Iterator[None]:
     finally:
         bar.finished.set()
         bar.join()
+
+
+def mentioning_compiles() -> AbstractContextManager[None]:
+    """Heard only where no bar is listening."""
+    first = threading.Lock()
+
+    def hear(doing: str, _: float | None) -> None:
+        if doing == COMPILING and first.acquire(blocking=False):
+            print(f"note: {COMPILING.lower()}", file=sys.stderr)
+
+    return listening(hear)

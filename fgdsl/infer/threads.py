@@ -1,11 +1,14 @@
 """Spreads work over the cores in chunks that depend on the job alone, so no answer depends on the cores."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from contextlib import suppress
+from contextvars import copy_context
+from functools import cache, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -15,11 +18,13 @@ from fgdsl.model.limits import fits_memory
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
+Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LEAST_WORK = 1_000_000  # operations that outweigh handing a chunk to a thread
 _MOST_CHUNKS = 64
+_WAKE = 0.1  # seconds
 
 
 def thread_count() -> int:
@@ -50,12 +55,42 @@ def in_parallel(function: Callable[[Item], Result], items: Iterable[Item], at_on
         yield from map(function, todo)
         return
     waiting: deque[Future[Result]] = deque()
-    for item in todo:
-        waiting.append(_pool(threads, os.getpid()).submit(function, item))
-        if len(waiting) > 2 * threads:
-            yield waiting.popleft().result()
-    while waiting:
-        yield waiting.popleft().result()
+    try:
+        for item in todo:
+            waiting.append(_submit(threads, partial(function, item)))
+            if len(waiting) > 2 * threads:
+                yield _result(waiting.popleft())
+        while waiting:
+            yield _result(waiting.popleft())
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Compiled code is deaf to Ctrl-C, so the main thread only waits for it.
+
+    An abandoned call runs to its end, and later ones queue behind it, since they may share its scratch space.
+    """
+
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        work = partial(function, *arguments, **keywords)
+        return _result(_submit(1, work)) if threading.current_thread() is threading.main_thread() else work()
+
+    return call
+
+
+def _submit(threads: int, work: Callable[[], Result]) -> "Future[Result]":
+    """In the caller's context, so that whoever listens for progress hears the work."""
+    return _pool(threads, os.getpid()).submit(copy_context().run, work)
+
+
+def _result(future: "Future[Result]") -> Result:
+    """Wakes now and then, because Polars installs a signal handler under which Ctrl-C does not end a wait."""
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(_WAKE)
+    return future.result()
 
 
 @cache

@@ -9,11 +9,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from fgdsl.progress import announce
+from fgdsl.infer.threads import interruptible
+from fgdsl.progress import COMPILING, announce
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -21,6 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PATIENCE = 0.1  # seconds of interpreting, well under what loading Numba costs
 _SECONDS_PER_OPERATION = 1e-6
+_LONG = 3e8  # operations; fewer end too soon for Ctrl-C to be kept waiting
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 _unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
@@ -51,9 +54,9 @@ class Kernel(Generic[Arguments, Result]):
             return self._interpret
         with _compiling:
             if self._compiled is None:
-                announce("Loading kernels (compiled on first use)")
+                announce("Loading kernels")
                 self._compiled = _compile(self._source)
-        return self._compiled
+        return interruptible(self._compiled) if operations > _LONG else self._compiled
 
     def _interpret(self, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
         began = time.perf_counter()
@@ -68,6 +71,7 @@ def _compile(source: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     import fgdsl.infer.kernels.lanes_native  # noqa: F401
 
+    _announce_compiles()
     while _unregistered:
         function, options = _unregistered.pop()
         numba.extending.register_jitable(**options)(function)
@@ -75,6 +79,21 @@ def _compile(source: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
         kernel.enable_caching()
     return kernel
+
+
+@cache
+def _announce_compiles() -> None:
+    """Numba sends this event only for code that its cache lacks."""
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: event.Event) -> None:
+            announce(COMPILING)
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
 
 
 @helper
