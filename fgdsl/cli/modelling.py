@@ -69,6 +69,8 @@ def predict(arguments: Namespace) -> None:
 def sample(arguments: Namespace) -> None:
     if arguments.n is None and not arguments.data:
         arguments.wrong_call("give -n, or --data to draw once for each of its rows")
+    if any(number is not None and number < 1 for number in (arguments.n, arguments.length)):
+        arguments.wrong_call("-n and --length must be at least 1")
     with csv_destination(arguments.output) as out, showing_progress():
         _load(arguments).sample(arguments.n, seed=arguments.seed, length=arguments.length, data=arguments.data, out=out)
 

@@ -18,7 +18,7 @@ _MOST_DOTS = 60
 
 
 def fit_charts(outcome: Outcome) -> list[Element]:
-    if not (training := outcome.training):
+    if not (training := outcome.training) or outcome.plan.method == "count":
         return []
     is_exact = climbs_exactly(outcome.plan)
     climb = approximate("Objective while fitting", is_exact)

@@ -1,5 +1,6 @@
 """What was read, what was picked and why, and how well it fits."""
 
+import math
 from pathlib import PurePath
 
 from fgdsl.model.dataset import Dataset
@@ -124,12 +125,17 @@ def _likelihood(score: Score, unit: str) -> str:
     if score.log_likelihood is None:
         impossible = f"the model gives {plural(score.impossible_rows, unit)} probability 0"
         return f"none: {impossible}" if score.impossible_rows else "not computed"
-    text = f"{decimal(score.log_likelihood)}   N {count(score.rows)}   perplexity {_perplexity(score.perplexity)}"
+    perplexity = _perplexity(-score.log_likelihood / score.rows)
+    text = f"{decimal(score.log_likelihood)}   N {count(score.rows)}   perplexity {perplexity}"
     return approximate(text, score.exact)
 
 
-def _perplexity(value: float | None) -> str:
-    return f"{value:.3e}" if value and value >= 1e9 else decimal(value, 3)
+def _perplexity(nats: float) -> str:
+    """From its logarithm, since a row of a thousand columns takes it past the largest float."""
+    if nats > 700:
+        return f"exp({decimal(nats)})"
+    value = math.exp(nats)
+    return f"{value:.3e}" if value >= 1e9 else decimal(value, 3)
 
 
 def _criteria(training: Training) -> str:

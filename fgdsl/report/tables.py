@@ -15,12 +15,14 @@ from fgdsl.report.labelled import Codes, Labelled, block
 from fgdsl.report.wording import clauses, count, plural, precise, probability
 from fgdsl.results import Estimate, Outcome, Table
 
+_EXAMPLES = 12  # of a set of fixed tables that is too long to show whole
+
 
 def table_blocks(outcome: Outcome, room: Room, fixed: bool) -> list[Block]:
     """The learned tables, and the `fixed` ones if asked."""
     graph = outcome.graph
     sets = [number for number in range(len(graph.table_sets)) if _is_shown(outcome, number, room, fixed)]
-    places = list(islice(_by_importance(outcome, sets), room.tables + room.lines))
+    places = list(islice(_by_importance(outcome, sets, room), room.tables + room.lines))
     tables = {place: outcome.tables[graph.table_sets[place[0]].names[place[1]]] for place in sorted(places)}
     blocks: list[Block] = []
     left = dict(tables)
@@ -54,13 +56,15 @@ def param_blocks(outcome: Outcome, room: Room) -> list[Block]:
     return blocks
 
 
-def _by_importance(outcome: Outcome, sets: Sequence[int]) -> Iterator[tuple[int, int]]:
+def _by_importance(outcome: Outcome, sets: Sequence[int], room: Room) -> Iterator[tuple[int, int]]:
     """Learned tables first, and the sets in turn, so that a long one crowds out no other."""
     table_sets = outcome.graph.table_sets
     for learned in (True, False):
         left = [number for number in sets if outcome.tables[table_sets[number].names[0]].learned == learned]
+        counts = {number: table_sets[number].count for number in left}
+        shown = {number: total if learned or total <= room.tables else _EXAMPLES for number, total in counts.items()}
         table = 0
-        while left := [number for number in left if table < table_sets[number].count]:
+        while left := [number for number in left if table < shown[number]]:
             yield from ((number, table) for number in left)
             table += 1
 

@@ -78,6 +78,11 @@ def test_a_ring_gets_the_marginal_of_an_endless_chain():
     assert found.values[1] == pytest.approx((1 + magnetisation) / 2, abs=1e-7)
 
 
+def test_a_best_value_names_max_product_apart_from_the_pass_that_normalises_it():
+    found = ising(3, [(1, 2, 0.7), (2, 3, 0.7), (3, 1, 0.7)]).query("argmax P(*)", inference="loopy")
+    assert ["max-product" in warning for warning in found.warnings] == [False, True]
+
+
 def test_messages_that_oscillate_are_reported():
     found = ising(12, FRUSTRATED).query("P(X[1])", inference="loopy", damping=0)
     assert not found.exact and "did not converge" in found.warnings[0]

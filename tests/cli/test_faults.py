@@ -139,3 +139,9 @@ def test_small_jobs_import_little(words, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "fgdsl", *words]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert not unwanted & {line.rpartition("|")[2].strip() for line in imported.splitlines()}
+
+
+@pytest.mark.parametrize("flags", [["-n", "0"], ["-n", "2", "--length", "-1"]])
+def test_sampling_less_than_one_is_a_wrong_call(cli, flags):
+    done = cli("sample", "coins.fg", *flags)
+    assert (done.status, "at least 1" in done.err) == (2, True)

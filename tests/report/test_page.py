@@ -78,3 +78,16 @@ def test_the_page_holds_no_row_of_data_and_no_folder(tmp_path, newline):
     assert not re.search("Quu[xyz]", re.sub('src="data:.*?"', "", page))
     assert str(tmp_path) not in page
     assert {"data {", "}", "test {", "factor P(A)"} <= set(Parsed(page).whole.splitlines())
+
+
+def test_counting_draws_no_curve():
+    outcome = outcome_of("observed A : {x, y}\nfactor P(A)", {"A": ["x", "x", "y"]})
+    assert "svg" not in Parsed(outcome_page(outcome)).tags
+
+
+def test_a_long_set_of_fixed_tables_shows_a_few_examples():
+    page = Parsed(
+        outcome_page(outcome_of("index i in 1..100\nhidden X[i] : 0..1\nfactor lean[i](X[i]) = 1 + i * X[i]"))
+    )
+    assert "lean[12]" in page.texts and "lean[13]" not in page.texts
+    assert "and 88 more tables" in page.whole

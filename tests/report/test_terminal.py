@@ -119,3 +119,9 @@ def test_no_color_is_honoured():
     terminal = {"force_terminal": True, "color_system": "standard"}
     assert "36m" in printed(outcome, no_color=False, **terminal)
     assert "36m" not in printed(outcome, no_color=True, **terminal)
+
+
+def test_a_perplexity_past_the_largest_float_is_written_as_a_power():
+    coins = "index i in 1..1100\nobserved X[i] : 0..1\nfactor P(X[i]) = [0.5, 0.5]"
+    report = printed(outcome_of(coins, {f"X{i}": [0] for i in range(1, 1101)}))
+    assert f"perplexity exp({1100 * np.log(2):.2f})" in report

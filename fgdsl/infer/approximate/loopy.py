@@ -98,8 +98,9 @@ class Loopy:
             shard.batch.write_codes(sites, variables[mine], found[:, mine], codes, shard.rows)
             return untied
 
-        untied = list(self._each_shard(log_cells, solve, bool((self._wanted | self._evidence.complete).all())))
-        return codes, all(untied) and self.settling.converged, self._notes()
+        maximise = bool((self._wanted | self._evidence.complete).all())
+        untied = list(self._each_shard(log_cells, solve, maximise))
+        return codes, all(untied) and self.settling.converged, self._notes(f"max-product {NAME}" if maximise else NAME)
 
     def _each_shard(
         self, log_cells: Floats, solve: Callable[[_Shard, Propagation], Result], maximise: bool = False
@@ -124,12 +125,12 @@ class Loopy:
             found += [_Shard(batch, mine, self._wanted[batch.origins], keep) for mine in rows]
         return found
 
-    def _notes(self) -> tuple[str, ...]:
+    def _notes(self, name: str = NAME) -> tuple[str, ...]:
         state = f"{self.settling.rounds:,} rounds, residual {self.settling.residual:.1e}"
         if self.settling.converged:
-            return (f"approximate, by {NAME} ({state})",)
+            return (f"approximate, by {name} ({state})",)
         return (
-            f"{NAME} did not converge ({state}): its messages keep changing, so these numbers may be far off; "
+            f"{name} did not converge ({state}): its messages keep changing, so these numbers may be far off; "
             "try inference = gibbs, or raise damping or bp_iter",
         )
 
