@@ -22,6 +22,8 @@ _SAMPLED_MAX_ITER = 1000
 _LOOPY_TOL = 1e-10
 _NO_TOL = 1e-300  # a sampled fit ends when its steps have shrunk, not on a small gain
 
+_BY_PSEUDOLIKELIHOOD = "the estimates maximise the pseudo-likelihood, so they only approximate those of most likelihood"
+
 Learner = Callable[[Evaluation], Climb]
 
 
@@ -39,7 +41,8 @@ def climb(job: Job, objective: Objective, starts: Iterator[Evaluation]) -> Climb
     learner, tol = _learner(job, objective)
     if job.plan.inference == "exact":
         most = 0 if job.options.restarts or job.options.max_iter is not None else most_restarts(job.plan.restarts)
-        return Climbed(race(starts, job.plan.restarts, learner, _stopping(job, objective, _MAX_ITER, tol), most))
+        found = race(starts, job.plan.restarts, learner, _stopping(job, objective, _MAX_ITER, tol), most)
+        return Climbed(found, (_BY_PSEUDOLIKELIHOOD,) if job.plan.method == "pseudolikelihood" else ())
     if job.options.tol != 0:
         learner = partial(while_beliefs_settle, learner, objective, job.options.bp_iter is not None)
     return _checked(
@@ -83,11 +86,7 @@ def _sampled(job: Job, objective: Objective, starts: Iterator[Evaluation], count
     found.best.settled = None  # noise is no sign of an infinite estimate
     notes = (
         "the estimates come from sampling, so they are approximate and vary a little with the seed",
-        *trap_notes(
-            job.layout.network,
-            job.layout.free_evidence if job.engines.free else job.layout.evidence,
-            job.layout.network.base,
-        ),
+        *_trap_notes(job),
     )
     if method != "cd" and found.best.converged and moments_miss(job, objective, found.best.last):
         fault = (
@@ -110,6 +109,16 @@ def _checked(job: Job, objective: Objective, found: Race) -> Climbed:
             found, ("the estimates come from loopy belief propagation; Gibbs sampling found no bias in them",)
         )
     refined = _sampled(job, objective, iter([last]), 1, "pcd")
+    if not (refined.sound or fault) and (traps := _trap_notes(job)):  # PCD may have run far astray
+        unchecked = "not converged: sampling could neither confirm nor refine the fit by loopy belief propagation"
+        return Climbed(found, (unchecked, *said, *traps), sound=False)
     refined.race.best.trace[:1] = found.best.trace
     why = fault or "Gibbs sampling showed that loopy belief propagation is biased here"
     return replace(refined, notes=(f"{why}, so the fit went on by PCD", *refined.notes), refined_by="pcd")
+
+
+def _trap_notes(job: Job) -> tuple[str, ...]:
+    layout = job.layout
+    return trap_notes(
+        layout.network, layout.free_evidence if job.engines.free else layout.evidence, layout.network.base
+    )

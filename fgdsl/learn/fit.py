@@ -46,7 +46,8 @@ def learn(basis: Basis) -> Learned:
     last = with_exact_zeros(objective, run.last) if run.converged and job.options.step is None else run.last
     run.trace[-1] = last.objective
     point, ordered = by_prevalence(parameters, last.point, last.clamped.counts)
-    last = last if np.array_equal(point, last.point) else objective(point)
+    # Renaming labels changes no score, so Ctrl-C need not wait for another pass.
+    last = last if found.interrupted or np.array_equal(point, last.point) else objective(point)
     graph = parameters.fitted(point, rescale=not counting)
     if job.plan.method != "pseudolikelihood" and (last.exact or found.interrupted):
         scored = score_of(last.log_likelihood, objective.total_weight, last.exact)

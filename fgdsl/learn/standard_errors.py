@@ -67,8 +67,13 @@ class StandardErrors:
 
     @cached_property
     def _counts(self) -> Floats:
+        return self._parameters.entry_counts(self._point, self._here.log_cells, self._cell_counts)
+
+    @cached_property
+    def _cell_counts(self) -> Floats:
+        """Either pass may skip a table that sums to 1 in it."""
         here = self._here
-        return self._parameters.entry_counts(self._point, here.log_cells, (here.free or here.clamped).counts)
+        return here.clamped.counts if here.free is None else np.maximum(here.clamped.counts, here.free.counts)
 
     @cached_property
     def _interior(self) -> Bools:
@@ -119,8 +124,8 @@ class StandardErrors:
     @cached_property
     def _roots(self) -> tuple[Floats, Floats]:
         """[coordinate, direction]: a square root of the covariance, and the same for the flat directions."""
-        parameters, here = self._parameters, self._here
-        weights = parameters.linear.curvature((here.free or here.clamped).counts) + parameters.linear.l2
+        parameters = self._parameters
+        weights = parameters.linear.curvature(self._cell_counts) + parameters.linear.l2
         complete = np.concatenate([self._counts * self._interior, weights])
         active = np.flatnonzero(complete > 0)
         scales = 1 / np.sqrt(complete[active])

@@ -229,3 +229,15 @@ def test_95_percent_intervals_cover(text, truth):
         scores += [np.ravel((found[name].values - true[name].values) / found[name].errors)[0] for name in true]
     assert 0.9 < np.mean(np.abs(scores) < 1.96) < 0.99
     assert abs(np.mean(scores)) < 0.3
+
+
+def test_a_channel_below_a_potential_has_binomial_errors():
+    fit = fgdsl.parse("""
+        observed A, B, Y, Z : 0..1
+        param w
+        factor tie(A, B) = [[2, 1], [1, 2]]
+        factor P(Y | A) = exp(w * (Y == A))
+        factor P(Z)
+    """).fit({"A": [0] * 10, "B": [0] * 10, "Y": [0] * 8 + [1] * 2, "Z": [0, 1] * 5})
+    assert fit.params["w"].errors == pytest.approx((10 * 0.8 * 0.2) ** -0.5, rel=1e-4)
+    assert fit.tables["P(Z)"].errors == pytest.approx([(0.25 / 10) ** 0.5] * 2, rel=1e-4)
