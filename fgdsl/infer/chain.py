@@ -8,10 +8,11 @@ import numpy as np
 
 from fgdsl.arrays import Floats, Ints, sums_by
 from fgdsl.infer.engine import Cost, Posterior, Sites, weighted_sum
-from fgdsl.infer.kernels.chain import Emissions, Moves, Tallies, forward_backward, size_hint
+from fgdsl.infer.kernels.chain import Emissions, Moves, Tallies, forward_backward
 from fgdsl.infer.kernels.chain_filter import best_so_far
 from fgdsl.infer.kernels.chain_logs import forward_backward_in_logs, viterbi
 from fgdsl.infer.kernels.lanes import WIDTH, aligned_zeros
+from fgdsl.infer.kernels.sizes import hint_for
 from fgdsl.infer.lattice import Lookup, Rows
 from fgdsl.infer.moves import Edges
 from fgdsl.infer.threads import affordable, chunks, in_parallel
@@ -95,7 +96,10 @@ class Chain:
             case_logs[cases] = np.nan
             if not only_logs:
                 scales = np.empty(self._lengths[cases].max())
-                work, hint = aligned_zeros(3, self._rows.width), size_hint(self._trellis.states.count)
+                work, hint = (
+                    aligned_zeros(3, self._rows.width),
+                    hint_for(self._trellis.states.count, emissions.picks.shape[1]),
+                )
                 forward_backward.sized(self.operations)(*job, scales, work, hint)
             if undone := self._lengths[cases][np.isnan(case_logs[cases])].sum():
                 operations = undone * (3 * self._edges.count + 10 * self._rows.width)

@@ -10,6 +10,7 @@ from fgdsl.infer.engine import JUNCTION_TREE, ON_A_TREE, Cost
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.kernels.lanes import WIDTH, aligned_zeros
 from fgdsl.infer.kernels.mixture import mix
+from fgdsl.infer.kernels.sizes import hint_for
 from fgdsl.infer.lattice import Lookup, Rows, States, Term
 from fgdsl.infer.network import Network
 from fgdsl.infer.slicing import by_unknown_axes, sliced_offsets
@@ -29,12 +30,18 @@ class Mixture:
         rows, weights = self._rows, self._evidence.weights
         emissions, shifts = rows.scaled(log_cells, with_floors=False)
         work = rows.picks.size * rows.width / WIDTH * 3 + 10 * len(weights)
-        kernel = mix.sized(work)
+        kernel, hint = mix.sized(work), hint_for(rows.width, rows.picks.shape[1])
 
         def solve(bounds: tuple[int, int]) -> tuple[float, Floats]:
             mine, found = slice(*bounds), aligned_zeros(*emissions.values.shape)
             share = kernel(
-                emissions.values, emissions.logs, rows.picks[mine], weights[mine], found, np.empty(rows.width)
+                emissions.values,
+                emissions.logs,
+                rows.picks[mine],
+                weights[mine],
+                found,
+                aligned_zeros(rows.width),
+                hint,
             )
             return share, found
 

@@ -12,6 +12,7 @@ from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.network import Network
 from fgdsl.infer.ordering import links
 
+_MANY_KEYS = 2**20
 _MOST_PIECES = 64  # more would cost more in Python than they save, so they stay together
 
 
@@ -67,10 +68,18 @@ def _distinct_rows(codes: Ints, sizes: list[int], weights: Floats) -> tuple[Ints
     for column, size in zip(codes, sizes, strict=True):
         keys *= size + 1
         np.add(keys, column + 1, out=keys, casting="unsafe", dtype=keys.dtype)
-    keys.sort()
+    keys = _sorted(keys)
     firsts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
     keys, distinct = keys[firsts], np.empty((len(sizes), len(firsts)), codes.dtype)
     for place in reversed(range(len(sizes))):
         keys, distinct[place] = np.divmod(keys, sizes[place] + 1)
     distinct -= 1
     return distinct, np.diff(firsts, append=len(weights)) * weights[0]
+
+
+def _sorted(keys: Any) -> Any:
+    if len(keys) < _MANY_KEYS:
+        return np.sort(keys)
+    import polars as pl
+
+    return pl.Series(keys).sort().to_numpy()  # on all cores

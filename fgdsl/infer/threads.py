@@ -22,7 +22,7 @@ Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_LEAST_WORK = 1_000_000  # operations that outweigh handing a chunk to a thread
+_LEAST_WORK = 3_000_000  # operations that outweigh handing a chunk to a thread
 _MOST_CHUNKS = 64
 _WAKE = 0.1  # seconds
 

@@ -7,12 +7,12 @@ from fgdsl.arrays import Floats, Ints
 from fgdsl.infer.kernels.jit import Kernel, helper
 from fgdsl.infer.kernels.lanes import WIDTH, any_below, load, splat, store, total, where_positive
 from fgdsl.infer.kernels.mixture import add_to_rows, product_of_rows
+from fgdsl.infer.kernels.sizes import Hint, Size, hinted
 
 # What underflows at a step is below 1e-308 / _SAFE_MASS, which is nothing beside a prediction of SAFE_PREDICTION.
 SAFE_PREDICTION = 1e-150
 _SAFE_MASS = 1e-100
 _SAFE_PRODUCT = 1e-300
-_STATES_PER_HINT, _ANY_SIZE = 4, 5
 _DRIFT = 1e-20  # how far the mass may stray from 1 before it is scaled back
 
 
@@ -46,21 +46,9 @@ class Tallies(NamedTuple):
     states: Floats  # [step, state] probabilities, if not empty
 
 
-def size_hint(states: int) -> tuple[int, ...]:
-    """A tuple's length is part of its type, so a kernel compiled for this hint has loops of known length."""
-    return (0,) * min(-(-states // _STATES_PER_HINT), _ANY_SIZE)
-
-
 @helper
-def _hinted(hint: tuple[int, ...], moves: Moves) -> tuple[int, int]:
-    """The states that a matrix is read for, which may include some padding, and their width in whole vectors."""
-    states = _STATES_PER_HINT * len(hint) if len(hint) < _ANY_SIZE else len(moves.firsts) - 1
-    return states, -(-states // WIDTH) * WIDTH
-
-
-@helper
-def _times_matrix(vector: Floats, matrices: Floats, context: int, size: tuple[int, int], out: Floats) -> None:
-    states, width = size
+def _times_matrix(vector: Floats, matrices: Floats, context: int, size: Size, out: Floats) -> None:
+    states, width, _ = size
     for lane in range(0, width, WIDTH):
         even, odd = splat(0.0), splat(0.0)
         at = context * width * width + lane
@@ -71,11 +59,11 @@ def _times_matrix(vector: Floats, matrices: Floats, context: int, size: tuple[in
 
 
 @helper
-def predict(moves: Moves, context: int, size: tuple[int, int], before: Floats, out: Floats) -> None:
+def predict(moves: Moves, context: int, size: Size, before: Floats, out: Floats) -> None:
     if len(moves.forward):
         _times_matrix(before, moves.forward, context, size, out)
         return
-    for lane in range(0, size[1], WIDTH):
+    for lane in range(0, size.width, WIDTH):
         store(out, lane, splat(0.0))
     for source in range(len(moves.firsts) - 1):
         if before[source] > 0:
@@ -101,7 +89,7 @@ def _zeros_are_true(emissions: Emissions, moves: Moves, step: int, before: Float
 def _forward(
     emissions: Emissions,
     moves: Moves,
-    size: tuple[int, int],
+    size: Size,
     first: int,
     smooth: bool,
     alphas: Floats,
@@ -114,16 +102,16 @@ def _forward(
     """
     predicted, bounds = work[0], work[2]
     log_z, product = 0.0, 1.0
-    for lane in range(0, size[1], WIDTH):
+    for lane in range(0, size.width, WIDTH):
         store(predicted, lane, splat(1.0))
     for t in range(len(alphas)):
         if t:
             predict(moves, moves.picks[first + t], size, alphas[t - 1], predicted)
         sums, faint = splat(0.0), False
-        for lane in range(0, size[1], WIDTH):
+        for lane in range(0, size.width, WIDTH):
             prior = load(predicted, lane)
             faint |= any_below(prior, load(bounds, lane))
-            joint = prior * product_of_rows(emissions.values, emissions.picks, first + t, lane)
+            joint = prior * product_of_rows(emissions.values, emissions.picks, size, first + t, lane)
             store(alphas[t], lane, joint)
             sums += joint
         mass = total(sums)
@@ -133,7 +121,7 @@ def _forward(
             scales[t] = 1.0
             continue
         scales[t] = 1 / mass
-        for lane in range(0, size[1], WIDTH):
+        for lane in range(0, size.width, WIDTH):
             store(alphas[t], lane, load(alphas[t], lane) * splat(scales[t]))
         product *= mass
         if not _SAFE_MASS < product < 1 / _SAFE_MASS:
@@ -143,9 +131,9 @@ def _forward(
 
 
 @helper
-def _retreat(moves: Moves, context: int, size: tuple[int, int], before: Floats, work: Floats, tallies: Tallies) -> None:
+def _retreat(moves: Moves, context: int, size: Size, before: Floats, work: Floats, tallies: Tallies) -> None:
     """Counts the move, and sets betas[i] = Σ move[i, j] · ratios[j]."""
-    (states, width), betas, ratios = size, work[0], work[1]
+    (states, width, _), betas, ratios = size, work[0], work[1]
     if len(moves.forward):
         _times_matrix(ratios, moves.backward, context, size, betas)
         for source in range(states):
@@ -174,11 +162,11 @@ def forward_backward(
     alphas: Floats,
     scales: Floats,
     work: Floats,
-    hint: tuple[int, ...],
+    hint: Hint,
 ) -> None:
     """Adds weighted expected counts to `tallies`; without `smooth`, only filters. `work` is [3, state]."""
-    size = _hinted(hint, moves)
-    betas, ratios, width = work[0], work[1], size[1]
+    size = hinted(hint, len(moves.firsts) - 1, emissions.picks.shape[1])
+    betas, ratios, width = work[0], work[1], size.width
     for state in range(width):
         work[2, state] = SAFE_PREDICTION if state < len(moves.firsts) - 1 else 0.0
     for case in range(len(weights)):
@@ -193,10 +181,10 @@ def forward_backward(
             for lane in range(0, width, WIDTH):
                 alpha = load(mine[t], lane)
                 beta = where_positive(alpha, load(betas, lane))  # an unreachable state's could overflow
-                add_to_rows(tallies.emissions, emissions.picks, first + t, lane, alpha * beta)
+                add_to_rows(tallies.emissions, emissions.picks, size, first + t, lane, alpha * beta)
                 if len(tallies.states):
                     store(mine[t], lane, alpha * beta)
-                emitted = product_of_rows(emissions.values, emissions.picks, first + t, lane)
+                emitted = product_of_rows(emissions.values, emissions.picks, size, first + t, lane)
                 store(ratios, lane, beta * (emitted * splat(scales[t])))
             if t:
                 _retreat(moves, moves.picks[first + t], size, mine[t - 1], work, tallies)

@@ -7,6 +7,7 @@ from fgdsl.infer.kernels.chain import SAFE_PREDICTION, Emissions, Moves, Tallies
 from fgdsl.infer.kernels.jit import Kernel, helper
 from fgdsl.infer.kernels.lanes import WIDTH, larger, load, splat, store
 from fgdsl.infer.kernels.mixture import add_to_rows, largest, sum_of_rows
+from fgdsl.infer.kernels.sizes import Size
 
 TIE = 1e-12  # logs this close, relative to their size, differ only by rounding
 
@@ -39,7 +40,7 @@ def _predict_logs(moves: Moves, context: int, log_before: Floats, work: Floats) 
     states, faint = len(moves.firsts) - 1, False
     for state in range(states):
         before[state] = math.exp(log_before[state])
-    predict(moves, context, (states, len(predicted)), before, predicted)
+    predict(moves, context, Size(states, len(predicted), 0), before, predicted)
     for state in range(states):
         faint |= predicted[state] < SAFE_PREDICTION
         logs[state] = -math.inf if predicted[state] < SAFE_PREDICTION else math.log(predicted[state])
@@ -105,6 +106,7 @@ def forward_backward_in_logs(
     work: Floats,
 ) -> None:
     """As `forward_backward`, for the cases that it left undone. `work` is [3, state] zeros."""
+    size = Size(len(moves.firsts) - 1, work.shape[1], emissions.picks.shape[1])
     for case in range(len(weights)):
         if not math.isnan(tallies.case_logs[case]):
             continue
@@ -118,7 +120,7 @@ def forward_backward_in_logs(
                 for state in range(mine.shape[1]):
                     mine[t, state] = weights[case] * math.exp(mine[t, state])
             for lane in range(0, mine.shape[1], WIDTH):
-                add_to_rows(tallies.emissions, emissions.picks, first + t, lane, load(mine[t], lane))
+                add_to_rows(tallies.emissions, emissions.picks, size, first + t, lane, load(mine[t], lane))
 
 
 @helper

@@ -1,0 +1,29 @@
+"""Lets a kernel be compiled for a small size, so that its short loops vanish.
+
+A tuple's length is part of its type. So a size that is passed as a tuple's length is a constant to the compiler.
+"""
+
+from typing import NamedTuple
+
+from fgdsl.infer.kernels.jit import helper
+from fgdsl.infer.kernels.lanes import WIDTH
+
+Hint = tuple[tuple[int, ...], tuple[int, ...]]
+_STEP = 4  # states
+_MOST_STEPS, _MOST_TERMS = 8, 2  # a longer hint stands for any size
+
+
+class Size(NamedTuple):
+    states: int  # perhaps with some of the padding
+    width: int  # with all of it
+    terms: int
+
+
+def hint_for(states: int, terms: int) -> Hint:
+    return (0,) * min(-(-states // _STEP), _MOST_STEPS + 1), (0,) * min(terms, _MOST_TERMS + 1)
+
+
+@helper
+def hinted(hint: Hint, states: int, terms: int) -> Size:
+    states = _STEP * len(hint[0]) if len(hint[0]) <= _MOST_STEPS else states
+    return Size(states, -(-states // WIDTH) * WIDTH, len(hint[1]) if len(hint[1]) <= _MOST_TERMS else terms)
