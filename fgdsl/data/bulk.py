@@ -18,8 +18,8 @@ from fgdsl.data.cells import Batch, Groups
 from fgdsl.data.frames import blank_rows, frame_cells
 
 _QUOTE, _LINE_END = b'"\n'
-_FEW_COLUMNS = 4
-_LEAST_BYTES_A_COLUMN = 2**13  # of a batch, which has a fixed cost for each column
+# Of a batch. It has a fixed cost for each column, but small ones let parsing and coding overlap.
+_LEAST_BYTES, _LEAST_BYTES_A_COLUMN, _BYTES_A_COLUMN = 2**21, 2**13, 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +38,24 @@ def regular_batches(
     """Returns the blocks that are left, and their first line. It parses one block ahead of its caller."""
     rest = b""
 
-    def advance() -> Batch | None:
+    def advance() -> tuple[pl.DataFrame, Ints] | None:
         nonlocal rest, line
-        pieces = [rest, next(blocks, b"")]
-        while pieces[-1] and sum(map(len, pieces)) < _LEAST_BYTES_A_COLUMN * width:
-            pieces.append(next(blocks, b""))
+        pieces = [rest]
+        while sum(map(len, pieces)) < max(_LEAST_BYTES, _LEAST_BYTES_A_COLUMN * width) and (block := next(blocks, b"")):
+            pieces.append(block)
         rest = b"".join(filter(None, pieces))
-        rows = _rows(rest, separator)
-        if rows is None or (batch := _parsed(rows, line, separator, width, groups)) is None:
+        rows = _rows(rest[: rest.find(b"\n", max(_LEAST_BYTES, _BYTES_A_COLUMN * width)) + 1 or None], separator)
+        if rows is None or (frame := _parsed(rows, separator, width)) is None:
             return None
-        rest, line = rest[len(rows.data) :], line + int(rows.lines[-1])
-        return batch
+        rest, lines = rest[len(rows.data) :], line + rows.lines
+        line = int(lines[-1])
+        return frame, lines[:-1]
 
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(advance)
-        while batch := coming.result():
+        while parsed := coming.result():
             coming = pool.submit(advance)
-            yield batch
+            yield _batch(*parsed, groups)
     return chain([rest], blocks), line
 
 
@@ -79,30 +80,28 @@ def _rows(block: bytes, separator: str) -> _Rows | None:
     return _Rows(data[: ends[-1] + 1], quotes, ends, np.append(0, last_lines + 1))
 
 
-def _parsed(rows: _Rows, line: int, separator: str, width: int, groups: Groups) -> Batch | None:
+def _parsed(rows: _Rows, separator: str, width: int) -> pl.DataFrame | None:
     if len(rows.ends) * width > 4 * len(rows.data):  # mostly short rows, which padding would blow up
         return None
-    types: list[pl.DataType] = [pl.String()] * width
-    shared = pl.Categorical(pl.Categories.random())
-    # The parser's threads share out rows, and a later cast's columns. The cast is quicker, given enough columns.
-    for place in groups[0] if len(groups[0]) < _FEW_COLUMNS else ():
-        types[place] = shared
     try:
-        frame = read_cells(rows.data.data, types, separator, '"' if len(rows.quotes) else None)
+        frame = read_cells(rows.data.data, [pl.String()] * width, separator, '"' if len(rows.quotes) else None)
     except pl.exceptions.PolarsError:
         return None
     if frame.height != len(rows.ends):
         return None
+    if width > 1 and frame.to_series(-1).has_nulls():
+        short = frame.filter(_short(rows, separator, width))
+        if not blank_rows(short.lazy(), short.height, frame_cells(short, [])).all():
+            return None
+    return frame
+
+
+def _batch(frame: pl.DataFrame, lines: Ints, groups: Groups) -> Batch:
     cells = [frame_cells(frame, group) for group in groups]
-    may_be_short = frame.to_series(-1).has_nulls()
-    blank = np.zeros(frame.height, np.bool_)
-    if any(groups) or may_be_short:
-        blank = blank_rows(frame.lazy(), frame.height, cells[0])
-    if width == 1:
+    blank = blank_rows(frame.lazy(), frame.height, cells[0]) if any(groups) else np.zeros(frame.height, np.bool_)
+    if frame.width == 1:
         blank &= (frame.to_series().cast(pl.String) != "").fill_null(True).to_numpy()
-    elif may_be_short and (_short(rows, separator, width) & ~blank).any():
-        return None
-    return Batch(cells, line + rows.lines[:-1], blank, frame)
+    return Batch(cells, lines, blank, frame)
 
 
 def _short(rows: _Rows, separator: str, width: int) -> Bools:

@@ -16,6 +16,7 @@ from fgdsl.errors import Error
 _CELLS_AT_A_TIME = 2**23
 _NARROW_RANGE = 2**12
 _GLANCE = 1000  # rows
+_FEW_TEXTS = 8  # of a column
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ def frame_cells(frame: pl.DataFrame, places: Sequence[int]) -> Cells:
         return Cells([], np.zeros((0, frame.height), np.int8))
     distinct, columns = np.unique(places, return_inverse=True)
     chosen = frame.select(cs.by_index(distinct.tolist()))
-    cells = _integer_cells(chosen) or _run_cells(chosen) or _text_cells(chosen)
+    cells = _integer_cells(chosen) or _run_cells(chosen) or _compared_cells(chosen) or _text_cells(chosen)
     return cells if np.array_equal(distinct, places) else Cells(cells.texts, cells.ids[columns])
 
 
@@ -114,6 +115,24 @@ def _run_cells(frame: pl.DataFrame) -> Cells | None:
     lengths, values = frame.to_series().rle().struct.unnest()
     cells = _text_cells(values.to_frame())
     return Cells(cells.texts, np.repeat(cells.ids, lengths.to_numpy(), 1))
+
+
+def _compared_cells(frame: pl.DataFrame) -> Cells | None:
+    """Where each column holds just the few texts of its first rows, comparing with those is quicker than hashing."""
+    if frame.height < 8 * _GLANCE or any(kind != pl.String for kind in frame.dtypes):
+        return None
+    frame = frame.fill_null("") if any(column.has_nulls() for column in frame) else frame
+    firsts = frame.head(_GLANCE).select(pl.all().unique().implode()).row(0)
+    texts = sorted({text for column in firsts for text in column})
+    if max(map(len, firsts)) > _FEW_TEXTS or len(texts) > np.iinfo(np.int8).max:
+        return None
+    ids = np.full((frame.width, frame.height), -1, np.int8)
+    for found, column, expected in zip(ids, frame, firsts, strict=True):
+        for text in expected:
+            found += (column == text).to_numpy().view(np.int8) * np.int8(texts.index(text) + 1)
+        if found.min() < 0:
+            return None
+    return Cells(texts, ids)
 
 
 def _text_cells(frame: pl.DataFrame) -> Cells:

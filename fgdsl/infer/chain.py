@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, sums_by
+from fgdsl.arrays import Floats, Ints, runs, sums_by
 from fgdsl.infer.engine import Cost, Posterior, Sites, weighted_sum
 from fgdsl.infer.kernels.chain import Emissions, Moves, Tallies, forward_backward
 from fgdsl.infer.kernels.chain_filter import best_so_far
@@ -57,10 +57,10 @@ class Chain:
         joint = aligned_zeros(self._starts[-1], self._rows.width) if wanted else _NO_STATES
         list(self._passes(emissions, moves, np.ones(len(case_logs)), case_logs, joint, self._smooth and bool(wanted)))
         probabilities = np.empty(self._sites.first_cell[-1])
-        for member, variables, rows, steps in self._readouts():
+        for member, _, cells, steps in self._readouts():
             others = tuple(axis + 1 for axis in range(len(states.sizes)) if axis != member)
             found = joint[steps, : states.count].reshape(-1, *states.sizes).sum(others)
-            probabilities[self._sites.cell(variables, rows)[:, None] + np.arange(states.sizes[member])] = found
+            probabilities[cells] = found.ravel()
         case_logs += self._case_shifts(shifts, move_shifts)
         return Posterior(self._sites, case_logs, probabilities, np.zeros(0, int))
 
@@ -71,14 +71,16 @@ class Chain:
         case_logs, path = np.empty(len(self._lengths)), np.zeros(self._starts[-1], np.int32)
         kernel = (viterbi if self._smooth else best_so_far).sized(self.operations)
 
+        hint = hint_for(self._trellis.states.count, emissions.picks.shape[1])
+
         def solve(cases: slice) -> bool | None:
             starts, scores = self._starts[cases.start : cases.stop + 1], np.empty(self._rows.width)
-            return kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), scores)
+            return kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), scores, hint)
 
         ties = list(in_parallel(solve, self._chunks, affordable(self.cost.memory)))
         codes = np.zeros(self._sites.first_site[-1], np.int32)
-        for member, variables, rows, steps in self._readouts():
-            codes[self._sites.site(variables, rows)] = self._trellis.states.labels[member][path[steps]]
+        for member, sites, _, steps in self._readouts():
+            codes[sites] = self._trellis.states.labels[member].astype(np.int32).take(path[steps])
         case_logs += self._case_shifts(shifts, move_shifts)
         return Posterior(self._sites, case_logs, np.zeros(0), codes, any(ties) and not self._trellis.is_in_order)
 
@@ -136,7 +138,8 @@ class Chain:
         weights = np.repeat(self._trellis.weights, self._lengths)
         uses = self._rows.uses(weights)
         weights[self._starts[:-1]] = 0
-        return uses, sums_by(self._edges.picks, weights, self._edges.contexts)
+        is_one = self._edges.contexts == 1
+        return uses, weights.sum(keepdims=True) if is_one else sums_by(self._edges.picks, weights, self._edges.contexts)
 
     def _case_shifts(self, shifts: Floats, move_shifts: Floats) -> Floats:
         by_step = move_shifts[self._edges.picks]
@@ -145,17 +148,21 @@ class Chain:
             by_step += shifts[picks]
         return np.add.reduceat(by_step, self._starts[:-1])
 
-    def _readouts(self) -> Iterator[tuple[int, Ints | int, Ints, Ints | slice]]:
-        """For each wanted member: its variables and rows among the sites, and the steps that give them."""
+    def _readouts(self) -> Iterator[tuple[int, Ints | slice, Ints | slice, Ints | slice]]:
+        """For each wanted member: its sites, their cells, and the steps that give them."""
         assert self._sites is not None
-        variables, cases = self._trellis.variables, np.arange(len(self._lengths))
+        variables, sites, cases = self._trellis.variables, self._sites, len(self._lengths)
         if not isinstance(variables, list):
-            places = np.flatnonzero(self._sites.wanted[variables])
-            steps = (self._starts[:-1, None] + places).ravel()
+            places = np.flatnonzero(sites.wanted[variables])
+            mine = variables[places]
             if len(places):
-                yield 0, np.tile(variables[places], len(cases)), np.repeat(cases, len(places)), steps
+                own: Ints | slice = runs(sites.first_site[mine], sites.rows[mine])
+                cells: Ints | slice = runs(sites.first_cell[mine], cases * sites.sizes[mine])
+                yield 0, own, cells, (places[:, None] + self._starts[:-1]).ravel()
             return
         for member, variable in enumerate(variables):
-            if variable >= 0 and self._sites.wanted[variable]:
-                rows = np.arange(self._sites.rows[variable])
-                yield member, variable, rows, slice(None) if len(rows) > len(cases) else self._starts[1:] - 1
+            if variable >= 0 and sites.wanted[variable]:
+                own, cells = (
+                    slice(*firsts[variable : variable + 2]) for firsts in (sites.first_site, sites.first_cell)
+                )
+                yield member, own, cells, slice(None) if sites.rows[variable] > cases else self._starts[1:] - 1

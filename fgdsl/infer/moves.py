@@ -61,9 +61,9 @@ class Edges:
         forward = backward = _NO_MATRICES
         if self.dense:
             forward, backward = self.new_matrices(), self.new_matrices()
-            forward[:, self._sources, self._targets] = values
-            backward[:] = -np.inf if matrices_in_logs else 0
-            backward[:, self._targets, self._sources] = logs if matrices_in_logs else values
+            forward[:] = -np.inf if matrices_in_logs else 0
+            forward[:, self._sources, self._targets] = logs if matrices_in_logs else values
+            backward[:] = forward.transpose(0, 2, 1)
         return Moves(values, logs, self._firsts, self._targets, forward, backward, self.picks, floor), shifts
 
     def new_matrices(self) -> Floats:

@@ -28,7 +28,9 @@ def by_unknown_axes(network: Network, unknown: Bools) -> Iterator[tuple[Factors,
 
 def sliced_offsets(network: Network, evidence: Evidence, group: Factors, unknown: tuple[int, ...], rows: Rows) -> Ints:
     """[factor, row]: where the cells begin once the other axes are set. Rows are steps if there is a schedule."""
-    count = len(range(evidence.cases)[rows]) if isinstance(rows, slice) else len(rows)
+    count = (
+        len(range(evidence.steps if group.schedule else evidence.cases)[rows]) if isinstance(rows, slice) else len(rows)
+    )
     kind = np.int32 if len(network.base) < 2**31 else np.int64
     offsets = np.repeat(group.offsets.astype(kind)[:, None], count, 1)
     for axis, stride in enumerate(group.strides):
@@ -40,9 +42,8 @@ def sliced_offsets(network: Network, evidence: Evidence, group: Factors, unknown
 
 def axis_codes(network: Network, evidence: Evidence, group: Factors, axis: int, rows: Rows) -> Ints:
     variables = group.scopes[:, axis]
-    if not group.schedule:
-        return evidence.take(variables, rows)
-    assert not isinstance(rows, slice)
+    if not group.schedule or isinstance(rows, slice):  # a slice of steps is only for a variable at the same step
+        return evidence.take(variables, rows, temporal=bool(group.schedule))
     return evidence.at_steps(variables, bool(network.temporal[variables[0]]), group.lags[axis], rows)
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Floats, Ints, code_type
+from fgdsl.arrays import Bools, Floats, Ints, code_type, runs
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.lattice import ABSENT, States, Term
-from fgdsl.infer.network import Factors, Network
+from fgdsl.infer.network import Factors, Network, Schedule
 from fgdsl.infer.ordering import adjacency, links
 from fgdsl.infer.slicing import by_unknown_axes, sliced_offsets
 
@@ -129,13 +129,8 @@ def _sequence_terms(
     shift: int,
 ) -> Iterator[Term]:
     assert evidence.starts is not None
-    steps = evidence.steps_of(group.schedule) if group.schedule else evidence.starts[:-1]
     for factor, scope in enumerate(group.scopes.tolist()):
-        one = group.only(slice(factor, factor + 1))
-        offsets = np.full(evidence.steps, ABSENT, code_type(max(len(network.base), 2**15)))
-        offsets[steps - shift] = sliced_offsets(network, evidence, one, axes, steps if group.schedule else slice(None))[
-            0
-        ]
+        offsets = _offsets_by_step(network, evidence, group.only(slice(factor, factor + 1)), axes, shift)
         now, before = [], []
         for axis in axes:
             lag = group.lags[axis] - shift if network.temporal[scope[axis]] else 0
@@ -144,6 +139,20 @@ def _sequence_terms(
             else:
                 before.append((members.index((scope[axis], lag - 1)), group.strides[axis]))
         yield Term(offsets, tuple(now), tuple(before))
+
+
+def _offsets_by_step(network: Network, evidence: Evidence, one: Factors, axes: tuple[int, ...], shift: int) -> Ints:
+    assert evidence.starts is not None
+    known = [axis for axis in range(len(one.shape)) if axis not in axes]
+    is_local = not shift and all(network.temporal[one.scopes[0, axis]] and not one.lags[axis] for axis in known)
+    if one.schedule and one.schedule == Schedule(one.schedule.first) and is_local:  # most are, and need no gathering
+        offsets = sliced_offsets(network, evidence, one, axes, slice(None))[0]
+        offsets[runs(evidence.starts[:-1], np.minimum(evidence.lengths, one.schedule.first - 1))] = ABSENT
+        return offsets
+    steps = evidence.steps_of(one.schedule) if one.schedule else evidence.starts[:-1]
+    offsets = np.full(evidence.steps, ABSENT, code_type(max(len(network.base), 2**15)))
+    offsets[steps - shift] = sliced_offsets(network, evidence, one, axes, steps if one.schedule else slice(None))[0]
+    return offsets
 
 
 def _known_members(network: Network, evidence: Evidence, members: list[tuple[int, int]]) -> Iterator[tuple[int, Ints]]:

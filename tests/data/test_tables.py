@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import Counter
 from datetime import date
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pytest
 import xlsxwriter
 
+import fgdsl
 from fgdsl.errors import Error
 from tests.data.models import CHAIN, one_variable, read
 
@@ -120,3 +122,12 @@ for table in pandas.DataFrame({COLUMNS}), {str(workbook(tmp_path / "d.xlsx"))!r}
     print(*read({MODEL!r}, table)["A"])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "u None v\n" * 2
+
+
+@pytest.mark.parametrize("late", ["a", "new", "", None])
+def test_a_text_that_first_comes_late_is_read(late):
+    cells = ["a", "b", None] * 4000 + [late, "b"]
+    fit = fgdsl.parse("observed A, B : from data\nfactor P(A)\nfactor P(B)").fit({"A": cells, "B": cells[::-1]})
+    counts = Counter(filter(None, cells))
+    for table in fit.tables.values():
+        assert dict(zip(table.labels[0], table.values * counts.total(), strict=True)) == pytest.approx(counts)

@@ -7,14 +7,23 @@ from fgdsl.infer.kernels.chain import Emissions, Moves
 from fgdsl.infer.kernels.chain_logs import first_best
 from fgdsl.infer.kernels.jit import Kernel
 from fgdsl.infer.kernels.mixture import largest, sum_of_rows
+from fgdsl.infer.kernels.sizes import Hint, hinted
 
 
 @Kernel
 def best_so_far(
-    emissions: Emissions, moves: Moves, starts: Ints, case_logs: Floats, path: Ints, pasts: Floats, scores: Floats
+    emissions: Emissions,
+    moves: Moves,
+    starts: Ints,
+    case_logs: Floats,
+    path: Ints,
+    pasts: Floats,
+    scores: Floats,
+    hint: Hint,
 ) -> None:
     """Takes the arguments of `viterbi`."""
     states = len(moves.firsts) - 1
+    size = hinted(hint, states, emissions.picks.shape[1])
     for case in range(len(case_logs)):
         first, case_logs[case] = starts[case], 0.0
         for t in range(starts[case + 1] - first):
@@ -26,7 +35,7 @@ def best_so_far(
                 for edge in range(moves.firsts[source], moves.firsts[source + 1]):
                     target = moves.targets[edge]
                     scores[target] = max(scores[target], before + moves.logs[context, edge])
-            sum_of_rows(emissions.logs, emissions.picks, first + t, past)
+            sum_of_rows(emissions.logs, emissions.picks, size, first + t, past)
             for state in range(states):
                 past[state] += scores[state]
             top = largest(past)

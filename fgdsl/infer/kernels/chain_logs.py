@@ -7,7 +7,7 @@ from fgdsl.infer.kernels.chain import SAFE_PREDICTION, Emissions, Moves, Tallies
 from fgdsl.infer.kernels.jit import Kernel, helper
 from fgdsl.infer.kernels.lanes import WIDTH, larger, load, splat, store
 from fgdsl.infer.kernels.mixture import add_to_rows, largest, sum_of_rows
-from fgdsl.infer.kernels.sizes import Size
+from fgdsl.infer.kernels.sizes import Hint, Size, hinted
 
 TIE = 1e-12  # logs this close, relative to their size, differ only by rounding
 
@@ -53,10 +53,10 @@ def _predict_logs(moves: Moves, context: int, log_before: Floats, work: Floats) 
 
 @helper
 def _forward_logs(emissions: Emissions, moves: Moves, first: int, alphas: Floats, work: Floats) -> float:
-    log_z = 0.0
+    log_z, size = 0.0, Size(len(moves.firsts) - 1, work.shape[1], emissions.picks.shape[1])
     for t in range(len(alphas)):
         alpha = alphas[t]
-        sum_of_rows(emissions.logs, emissions.picks, first + t, alpha)
+        sum_of_rows(emissions.logs, emissions.picks, size, first + t, alpha)
         if t:
             _predict_logs(moves, moves.picks[first + t], alphas[t - 1], work)
             for state in range(len(moves.firsts) - 1):
@@ -124,8 +124,8 @@ def forward_backward_in_logs(
 
 
 @helper
-def _add_best_futures(moves: Moves, context: int, after: Floats, scores: Floats) -> None:
-    states, width = len(moves.firsts) - 1, len(scores)
+def _add_best_futures(moves: Moves, context: int, size: Size, after: Floats, scores: Floats) -> None:
+    states, width, _ = size
     if len(moves.backward):
         for lane in range(0, width, WIDTH):
             tops = splat(-math.inf)
@@ -134,29 +134,51 @@ def _add_best_futures(moves: Moves, context: int, after: Floats, scores: Floats)
                 tops = larger(tops, moved + splat(after[target]))
             store(scores, lane, load(scores, lane) + tops)
         return
-    for source in range(states):
+    for source in range(len(moves.firsts) - 1):
         top = -math.inf
         for edge in range(moves.firsts[source], moves.firsts[source + 1]):
             top = max(top, moves.logs[context, edge] + after[moves.targets[edge]])
         scores[source] += top
 
 
+@helper
+def _clear_best(moves: Moves, context: int, size: Size, source: int, futures: Floats, scores: Floats) -> int:
+    """The best next state, or -1 if another is as good."""
+    for lane in range(0, size.width, WIDTH):
+        store(
+            scores, lane, load(moves.forward, (context * size.width + source) * size.width + lane) + load(futures, lane)
+        )
+    top = largest(scores[: size.states])
+    least, best, rivals = top - TIE * (1 + abs(top)), 0, 0
+    for state in range(size.states):
+        best += state * (scores[state] >= least)
+        rivals += scores[state] >= least
+    return best if rivals == 1 else -1
+
+
 @Kernel
 def viterbi(
-    emissions: Emissions, moves: Moves, starts: Ints, case_logs: Floats, path: Ints, futures: Floats, scores: Floats
+    emissions: Emissions,
+    moves: Moves,
+    starts: Ints,
+    case_logs: Floats,
+    path: Ints,
+    futures: Floats,
+    scores: Floats,
+    hint: Hint,
 ) -> bool:
     """Scores run from the end, so that the path is read from the start and ties go to the first state.
 
-    Returns whether there was a tie. Here `moves.backward` holds logs.
+    Returns whether there was a tie. Here the matrices of `moves` hold logs.
     """
-    tied = False
+    tied, size = False, hinted(hint, len(moves.firsts) - 1, emissions.picks.shape[1])
     for case in range(len(case_logs)):
         first, length = starts[case], starts[case + 1] - starts[case]
         case_logs[case] = 0.0
         for t in range(length - 1, -1, -1):
-            sum_of_rows(emissions.logs, emissions.picks, first + t, futures[t])
+            sum_of_rows(emissions.logs, emissions.picks, size, first + t, futures[t])
             if t < length - 1:
-                _add_best_futures(moves, moves.picks[first + t + 1], futures[t + 1], futures[t])
+                _add_best_futures(moves, moves.picks[first + t + 1], size, futures[t + 1], futures[t])
             if t % 16 == 0:  # keeps the scores small enough to tell a tie
                 top = largest(futures[t])
                 case_logs[case] += top
@@ -166,6 +188,11 @@ def viterbi(
         tied = tied or has_rival(futures[0], path[first])
         for t in range(1, length if case_logs[case] > -math.inf else 0):
             source, context = path[first + t - 1], moves.picks[first + t]
+            path[first + t] = (
+                _clear_best(moves, context, size, source, futures[t], scores) if len(moves.forward) else -1
+            )
+            if path[first + t] >= 0:
+                continue
             low, high = moves.firsts[source], moves.firsts[source + 1]
             for edge in range(low, high):
                 scores[edge - low] = moves.logs[context, edge] + futures[t, moves.targets[edge]]

@@ -22,12 +22,11 @@ def product_of_rows(values: Floats, picks: Ints, size: Size, step: int, lane: in
 
 
 @helper
-def sum_of_rows(logs: Floats, picks: Ints, step: int, out: Floats) -> None:
-    states = logs.shape[1]
-    for lane in range(0, states, WIDTH):
+def sum_of_rows(logs: Floats, picks: Ints, size: Size, step: int, out: Floats) -> None:
+    for lane in range(0, size.width, WIDTH):
         summed = splat(0.0)
-        for term in range(picks.shape[1]):
-            summed += load(logs, picks[step, term] * states + lane)
+        for term in range(size.terms):
+            summed += load(logs, picks[step, term] * size.width + lane)
         store(out, lane, summed)
 
 
@@ -67,7 +66,7 @@ def mix(values: Floats, logs: Floats, picks: Ints, weights: Floats, counts: Floa
             sums += product
         mass, shift = total(sums), 0.0
         if mass < _SAFE_TOTAL:
-            sum_of_rows(logs, picks, row, joint)
+            sum_of_rows(logs, picks, size, row, joint)
             mass, shift = 0.0, largest(joint)
             if shift == -math.inf:
                 return shift
