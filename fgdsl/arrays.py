@@ -52,9 +52,9 @@ def number_keys(keys: Ints, bound: int) -> tuple[Ints, Ints]:
     """The distinct keys, all in `range(bound)`, in rising order, and each key's place among them."""
     if bound > 4 * len(keys) + 1024:
         return np.unique(keys, return_inverse=True)
-    present, keys = np.zeros(bound, np.bool_), keys.astype(np.intp, copy=False)  # indexing would widen them twice
+    present = np.zeros(bound, np.bool_)
     present[keys] = True
-    return np.flatnonzero(present), (np.cumsum(present, dtype=code_type(max(bound, 2**15))) - 1).take(keys)
+    return np.flatnonzero(present), (np.cumsum(present, dtype=code_type(max(bound, 2**15))) - 1)[keys]
 
 
 def number_rows(columns: Sequence[Ints] | Ints, count: int) -> tuple[Ints, Ints]:

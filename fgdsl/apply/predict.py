@@ -11,7 +11,6 @@ from fgdsl.apply.predict_cases import Answers, Predictor
 from fgdsl.arrays import Bools, Floats, Ints, starts_of
 from fgdsl.data.annotate import Coded, Column, Placement, annotate, read_placed
 from fgdsl.data.fields import Field, fields_of
-from fgdsl.data.sources import rereadable
 from fgdsl.data.spelling import counted, listed
 from fgdsl.errors import Error, check_limit, did_you_mean
 from fgdsl.infer.evidence import Evidence
@@ -45,7 +44,6 @@ def predict(
     if filter and not schema.temporal.any():
         raise Error("--filter uses no later step, but this model has no sequence", hint="leave it out")
     targets = [] if target is None else _targets(schema, fields, target)
-    data = rereadable(data)
     dataset, placement = read_placed(schema, data, schema.reading, absent={field.variable.name for field in targets})
     read, hidden = evidence_of(schema, dataset), _mask(schema, targets)
     fields = [field for field in fields if hidden[field.first] or _has_empty_cells(field, dataset, placement, read)]
@@ -55,7 +53,7 @@ def predict(
         check_memory("the predictions", 8 * columns * len(placement.cases), hint="write them to a file, with out=")
     predictor = Predictor(graph, _mask(schema, fields), options, best)
     rows = _Rows(predictor, fields, placement, _Tally(schema, read, hidden), read.hiding(hidden), best, filter)
-    frame = annotate(data, schema.reading, placement, rows.columns, out)
+    frame = annotate(placement, rows.columns, out)
     tally, warnings = rows.tally, [*dataset.warnings, *predictor.notes]
     warnings += _remarks(dataset, fields, tally, predictor.exact, filter)
     accuracy = tally.right / tally.scored if tally.scored else None

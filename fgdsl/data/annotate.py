@@ -9,13 +9,11 @@ import numpy as np
 
 from fgdsl.arrays import Bools, Ints
 from fgdsl.data.cells import Table
-from fgdsl.data.columns import Request
 from fgdsl.data.outgoing import Coded, Column, Converter
 from fgdsl.data.reader import read_whole
 from fgdsl.data.scan import Scan
-from fgdsl.data.sources import name_of, open_tables
 from fgdsl.data.writing import distinct_names, is_text, write_frames
-from fgdsl.errors import Error, Span
+from fgdsl.errors import Error
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.schema import Reading, Schema
 
@@ -37,14 +35,14 @@ class Placement:
     cases: Ints
     steps: Ints | None  # counted over all sequences
     positions: Mapping[str, Ints]  # for each long index, the place in it
-    request: Request  # finds the same header again
+    tables: Sequence[Table]  # as first opened, since a pipe or a lazy query would not give the same rows again
 
 
 def read_placed(
     schema: Schema, content: object, reading: Reading, *, absent: Collection[str] = ()
 ) -> tuple[Dataset, Placement]:
     """The columns of the `absent` variables, and the weights, need not be there."""
-    scan = Scan(schema, content, reading, optional_weight=True, absent=absent)
+    scan = Scan(schema, content, reading, optional_weight=True, absent=absent, keeps_tables=True)
     _, dataset, layout, parts = read_whole(scan)
     filled = ~np.concatenate([part.blank for part in parts])
     cases, steps = _spread(layout.cases_of_rows(dataset.records), filled), None
@@ -53,19 +51,17 @@ def read_placed(
         if not (reading.by or reading.positions or reading.tokens):
             _place_blank_steps(cases, steps, filled)
     positions = {name: _spread(places, filled) for name, places in layout.positions.items()}
-    return dataset, Placement(cases, steps, positions, scan.request)
+    return dataset, Placement(cases, steps, positions, scan.opened)
 
 
-def annotate(
-    content: object, reading: Reading, placement: Placement, added: Added, out: Path | None
-) -> "pl.DataFrame | None":
+def annotate(placement: Placement, added: Added, out: Path | None) -> "pl.DataFrame | None":
     """`added` gives the new columns for a slice of the rows. One whose name the user has taken gets a suffix, _2."""
-    tables = list(open_tables(content, reading, placement.request, None))
+    tables = placement.tables
     header: dict[str, str] = {}
     for table in tables:
         header.update(zip(distinct_names(table.header), table.header, strict=True))
     converter = Converter(is_text(out))
-    own = _own_frames(tables, list(header), len(placement.cases), name_of(content))
+    own = _own_frames(tables, list(header), len(placement.cases))
     frames = _extended(map(converter.own, own), list(header), added, converter)
     return write_frames(frames, out, list(header.values()))
 
@@ -88,7 +84,7 @@ def _place_blank_steps(cases: Ints, steps: Ints, filled: Bools) -> None:
     cases[blanks], steps[blanks] = cases[before], steps[before] + blanks - before
 
 
-def _own_frames(tables: Sequence[Table], names: Sequence[str], rows: int, file: str) -> "Iterator[pl.DataFrame]":
+def _own_frames(tables: Sequence[Table], names: Sequence[str], rows: int) -> "Iterator[pl.DataFrame]":
     """Every shard gets the columns of all, named by their place: Polars takes some names for patterns."""
     import polars as pl
 
@@ -102,7 +98,7 @@ def _own_frames(tables: Sequence[Table], names: Sequence[str], rows: int, file: 
                 break
             yield pl.concat([every_column, frame], how="diagonal_relaxed")
     if rows:
-        raise Error("the data changed while it was being read", Span(file))
+        raise Error("the data changed while it was being read", tables[0].origin.span(0))
 
 
 def _extended(

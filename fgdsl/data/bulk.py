@@ -38,7 +38,7 @@ def regular_batches(
     """Returns the blocks that are left, and their first line. It parses one block ahead of its caller."""
     rest = b""
 
-    def advance() -> tuple[pl.DataFrame, Ints] | None:
+    def advance() -> tuple[pl.DataFrame, Ints, bool] | None:
         nonlocal rest, line
         pieces = [rest]
         while sum(map(len, pieces)) < max(_LEAST_BYTES, _LEAST_BYTES_A_COLUMN * width) and (block := next(blocks, b"")):
@@ -49,7 +49,7 @@ def regular_batches(
             return None
         rest, lines = rest[len(rows.data) :], line + rows.lines
         line = int(lines[-1])
-        return frame, lines[:-1]
+        return frame, lines[:-1], len(rows.quotes) > 0
 
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(advance)
@@ -96,12 +96,14 @@ def _parsed(rows: _Rows, separator: str, width: int) -> pl.DataFrame | None:
     return frame
 
 
-def _batch(frame: pl.DataFrame, lines: Ints, groups: Groups) -> Batch:
+def _batch(frame: pl.DataFrame, lines: Ints, has_quotes: bool, groups: Groups) -> Batch:
     cells = [frame_cells(frame, group) for group in groups]
     blank = blank_rows(frame.lazy(), frame.height, cells[0]) if any(groups) else np.zeros(frame.height, np.bool_)
     if frame.width == 1:
         blank &= (frame.to_series().cast(pl.String) != "").fill_null(True).to_numpy()
-    return Batch(cells, lines, blank, frame)
+    return Batch(
+        cells, lines, blank, frame.select(pl.all().replace("", None)) if has_quotes and not any(groups) else frame
+    )
 
 
 def _short(rows: _Rows, separator: str, width: int) -> Bools:

@@ -42,12 +42,10 @@ class Delimited:
             )
 
     def frames(self) -> "Iterator[pl.DataFrame]":
-        import polars as pl
-
         from fgdsl.data.frames import frame_of
 
         for batch in self._as_written([range(len(self.header))], in_bulk=[[]]):
-            yield frame_of(batch.groups[0]) if batch.frame is None else batch.frame.select(pl.all().replace("", None))
+            yield frame_of(batch.groups[0]) if batch.frame is None else batch.frame
 
     def _as_written(self, groups: Groups, in_bulk: Groups | None = None) -> Iterator[Batch]:
         blocks, line = self._body(), self.origin.first_line + self.skipped

@@ -27,8 +27,6 @@ def open_parquet(path: Path) -> Frame:
 
 
 def open_object(table: Any) -> Frame:
-    if isinstance(table, Frame):
-        return table
     with unreadable(IN_MEMORY):
         if isinstance(table, pl.DataFrame | pl.LazyFrame):
             return _frame(IN_MEMORY, table.lazy().collect().lazy())

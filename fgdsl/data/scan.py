@@ -57,6 +57,7 @@ class Scan:
         span: Span | None = None,
         optional_weight: bool = False,
         absent: Collection[str] = (),
+        keeps_tables: bool = False,
     ) -> None:
         _check_tokens(schema, reading)
         _check_positions(schema, reading)
@@ -70,7 +71,9 @@ class Scan:
             name: Alphabet(name, schema.indices[name].values) for name in reading.positions if name != schema.sequence
         }
         self.span = Span(self.name, content.first_line if isinstance(content, InlineData) else 0)
-        self._tables = open_tables(content, reading, self.request, span)
+        tables = open_tables(content, reading, self.request, span)
+        self.opened = list(tables) if keeps_tables else []
+        self._tables = self.opened or tables
 
     @property
     def is_wide(self) -> bool:

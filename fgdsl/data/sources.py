@@ -45,16 +45,6 @@ def open_tables(content: object, reading: Reading, request: Request, span: Span 
         yield open_object(content)
 
 
-def rereadable(content: object) -> object:
-    """The same rows in the same order each time, also from a pipe, a stream or a lazy query."""
-    if isinstance(content, str | os.PathLike):
-        is_pipe = shards(content) == [Path(content)] and not Path(content).is_file()
-        return InlineData(read_text(Path(content)), str(content), 1) if is_pipe else content
-    from fgdsl.data.foreign import open_object
-
-    return open_object(content)
-
-
 def name_of(content: object) -> str:
     if isinstance(content, InlineData):
         return content.file

@@ -80,7 +80,8 @@ class Chain:
         ties = list(in_parallel(solve, self._chunks, affordable(self.cost.memory)))
         codes = np.zeros(self._sites.first_site[-1], np.int32)
         for member, sites, _, steps in self._readouts():
-            codes[sites] = self._trellis.states.labels[member].astype(np.int32).take(path[steps])
+            labels = self._trellis.states.labels
+            codes[sites] = path[steps] if len(labels) == 1 else labels[member][path[steps]]
         case_logs += self._case_shifts(shifts, move_shifts)
         return Posterior(self._sites, case_logs, np.zeros(0), codes, any(ties) and not self._trellis.is_in_order)
 
@@ -142,11 +143,11 @@ class Chain:
         return uses, weights.sum(keepdims=True) if is_one else sums_by(self._edges.picks, weights, self._edges.contexts)
 
     def _case_shifts(self, shifts: Floats, move_shifts: Floats) -> Floats:
-        by_step = move_shifts[self._edges.picks]
-        by_step[self._starts[:-1]] = 0
-        for picks in self._rows.picks.T:
-            by_step += shifts[picks]
-        return np.add.reduceat(by_step, self._starts[:-1])
+        firsts, moves = self._starts[:-1], self._edges.picks
+        found = sum(np.add.reduceat(shifts[picks], firsts) for picks in self._rows.picks.T)
+        if self._edges.contexts == 1:
+            return found + move_shifts * (self._lengths - 1)
+        return found + np.add.reduceat(move_shifts[moves], firsts) - move_shifts[moves[firsts]]
 
     def _readouts(self) -> Iterator[tuple[int, Ints | slice, Ints | slice, Ints | slice]]:
         """For each wanted member: its sites, their cells, and the steps that give them."""

@@ -27,7 +27,7 @@ def numbered(rows):
 def annotated(model, content, options="", added=numbered, out=None):
     schema = schema_of(model, options)
     _, placement = read_placed(schema, content, schema.reading)
-    return placement, annotate(content, schema.reading, placement, added, out)
+    return placement, annotate(placement, added, out)
 
 
 @pytest.mark.usefixtures("any_size")
