@@ -101,9 +101,9 @@ def _batch(frame: pl.DataFrame, lines: Ints, has_quotes: bool, groups: Groups) -
     blank = blank_rows(frame.lazy(), frame.height, cells[0]) if any(groups) else np.zeros(frame.height, np.bool_)
     if frame.width == 1:
         blank &= (frame.to_series().cast(pl.String) != "").fill_null(True).to_numpy()
-    return Batch(
-        cells, lines, blank, frame.select(pl.all().replace("", None)) if has_quotes and not any(groups) else frame
-    )
+    if has_quotes:  # "" is an empty cell, and not worth mending for a caller that asked for cells
+        return Batch(cells, lines, blank, None if any(groups) else frame.select(pl.all().replace("", None)))
+    return Batch(cells, lines, blank, frame)
 
 
 def _short(rows: _Rows, separator: str, width: int) -> Bools:

@@ -37,9 +37,7 @@ class Delimited:
 
     def batches(self, groups: Groups) -> Iterator[Batch]:
         for batch in self._as_written(groups):
-            yield Batch(
-                [Cells(unprotected(cells.texts), cells.ids) for cells in batch.groups], batch.lines, batch.blank
-            )
+            yield replace(batch, groups=[Cells(unprotected(cells.texts), cells.ids) for cells in batch.groups])
 
     def frames(self) -> "Iterator[pl.DataFrame]":
         from fgdsl.data.frames import frame_of

@@ -12,6 +12,7 @@ from fgdsl.data.alphabets import LabelCounts
 from fgdsl.data.cells import Batch, Cells, Numbering, Table
 from fgdsl.data.coding import Coder, Columns
 from fgdsl.data.columns import Wanted, find_columns, request_of
+from fgdsl.data.held import Held
 from fgdsl.data.labels import Missing
 from fgdsl.data.places import Stretch
 from fgdsl.data.slips import check_header_is_not_repeated, check_last_row
@@ -26,6 +27,7 @@ from fgdsl.model.variables import Alphabet
 from fgdsl.progress import announce
 
 _SHOWN_FAULTS = 5
+_HELD_CELLS = 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,8 @@ class Scan:
         }
         self.span = Span(self.name, content.first_line if isinstance(content, InlineData) else 0)
         tables = open_tables(content, reading, self.request, span)
-        self.opened = list(tables) if keeps_tables else []
+        opened = list(tables) if keeps_tables else []
+        self.opened: list[Table] = [t if reading.tokens else Held(t, _HELD_CELLS // len(opened)) for t in opened]
         self._tables = self.opened or tables
 
     @property
