@@ -12,7 +12,7 @@ from fgdsl.infer.kernels.chain import Emissions, Moves, Tallies, forward_backwar
 from fgdsl.infer.kernels.chain_filter import best_so_far
 from fgdsl.infer.kernels.chain_logs import forward_backward_in_logs, viterbi
 from fgdsl.infer.kernels.lanes import WIDTH, aligned_zeros
-from fgdsl.infer.kernels.sizes import hint_for
+from fgdsl.infer.kernels.sizes import Hint, hint_for
 from fgdsl.infer.lattice import Lookup, Rows
 from fgdsl.infer.moves import Edges
 from fgdsl.infer.threads import affordable, chunks, in_parallel
@@ -71,11 +71,9 @@ class Chain:
         case_logs, path = np.empty(len(self._lengths)), np.zeros(self._starts[-1], np.int32)
         kernel = (viterbi if self._smooth else best_so_far).sized(self.operations)
 
-        hint = hint_for(self._trellis.states.count, emissions.picks.shape[1])
-
         def solve(cases: slice) -> bool | None:
             starts, scores = self._starts[cases.start : cases.stop + 1], np.empty(self._rows.width)
-            return kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), scores, hint)
+            return kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), scores, self._hint)
 
         ties = list(in_parallel(solve, self._chunks, affordable(self.cost.memory)))
         codes = np.zeros(self._sites.first_site[-1], np.int32)
@@ -99,17 +97,17 @@ class Chain:
             case_logs[cases] = np.nan
             if not only_logs:
                 scales = np.empty(self._lengths[cases].max())
-                work, hint = (
-                    aligned_zeros(3, self._rows.width),
-                    hint_for(self._trellis.states.count, emissions.picks.shape[1]),
-                )
-                forward_backward.sized(self.operations)(*job, scales, work, hint)
+                forward_backward.sized(self.operations)(*job, scales, aligned_zeros(3, self._rows.width), self._hint)
             if undone := self._lengths[cases][np.isnan(case_logs[cases])].sum():
                 operations = undone * (3 * self._edges.count + 10 * self._rows.width)
                 forward_backward_in_logs.sized(operations)(*job, aligned_zeros(3, self._rows.width))
             return tallies
 
         return in_parallel(solve, self._chunks, affordable(self.cost.memory))
+
+    @cached_property
+    def _hint(self) -> Hint:
+        return hint_for(self._trellis.states.count, self._rows.picks.shape[1], self._edges.dense)
 
     def _scratch(self, cases: slice) -> Floats:
         """Kept between passes while one chunk has it all: fresh pages cost as much as the pass."""
@@ -138,9 +136,10 @@ class Chain:
     def _uses(self) -> tuple[Floats, Floats]:
         weights = np.repeat(self._trellis.weights, self._lengths)
         uses = self._rows.uses(weights)
+        if self._edges.contexts == 1:
+            return uses, (self._trellis.weights * (self._lengths - 1)).sum(keepdims=True)
         weights[self._starts[:-1]] = 0
-        is_one = self._edges.contexts == 1
-        return uses, weights.sum(keepdims=True) if is_one else sums_by(self._edges.picks, weights, self._edges.contexts)
+        return uses, sums_by(self._edges.picks, weights, self._edges.contexts)
 
     def _case_shifts(self, shifts: Floats, move_shifts: Floats) -> Floats:
         firsts, moves = self._starts[:-1], self._edges.picks

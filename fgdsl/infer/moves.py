@@ -21,7 +21,7 @@ class Edges:
             for term in trellis.terms
             if term.before
         ]
-        self.picks, self._shape = picks.astype(np.int32), (len(examples), len(sources))
+        self.picks, self._shape = picks.astype(np.int32, copy=False), (len(examples), len(sources))
         possible = np.flatnonzero((self._logs(base) > -np.inf).any(0))
         self._cells = [cells[:, possible] for cells in self._cells]
         self._sources, self._targets, self._shape = sources[possible], targets[possible], (len(examples), len(possible))
@@ -41,7 +41,9 @@ class Edges:
         moving[trellis.starts[:-1]] = False
         # A first step has no move; it borrows another step's, so as not to add a context.
         stand_in = np.argmax(moving)
-        columns = [np.where(moving, term.offsets, term.offsets[stand_in]) for term in trellis.terms if term.before]
+        columns = [term.offsets.copy() for term in trellis.terms if term.before]
+        for column in columns:
+            column[trellis.starts[:-1]] = column[stand_in]
         if all(column.min() == column.max() for column in columns):
             examples, picks = np.zeros(1, np.int64), np.zeros(len(moving), np.int32)
         else:

@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, log, number_rows, sums_by
+from fgdsl.arrays import Floats, Ints, log, sums_by
 from fgdsl.learn.fit import Learned
 from fgdsl.learn.identifiability import is_identifiable, rows_needed
 from fgdsl.learn.standard_errors import StandardErrors
 from fgdsl.model.limits import fits_memory
 from fgdsl.results import Statistics
 
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _FEW_SECONDS = 2.0
 _SECONDS_PER_CELL = 2e-9
 _SECONDS_PER_CALL = 2e-4
@@ -95,7 +96,14 @@ class FitStatistics:
 
     def _pooled_weights(self, variables: Ints) -> Floats:
         evidence = self._job.layout.evidence
-        weights = sums_by(number_rows(evidence.take(variables), evidence.cases)[1], evidence.weights)
+        keys = np.zeros(evidence.cases, np.uint64)
+        for variable in variables:  # a 64-bit hash of each row, since sorting whole rows is several times slower
+            keys += evidence.take(variable[None])[0].astype(np.uint64)
+            keys *= _MIXER
+            keys ^= keys >> np.uint64(32)
+        if evidence.weights.min() == evidence.weights.max():
+            return np.unique(keys, return_counts=True)[1] * evidence.weights[0]
+        weights = sums_by(np.unique(keys, return_inverse=True)[1], evidence.weights)
         return weights[weights > 0]
 
     def _deviance_seconds(self) -> float:

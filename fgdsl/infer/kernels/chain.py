@@ -48,11 +48,11 @@ class Tallies(NamedTuple):
 
 @helper
 def _times_matrix(vector: Floats, matrices: Floats, context: int, size: Size, out: Floats) -> None:
-    states, width, _ = size
+    states, width = size.states, size.width
     for lane in range(0, width, WIDTH):
-        even, odd = splat(0.0), splat(0.0)
         at = context * width * width + lane
-        for state in range(0, states, 2):
+        even, odd = splat(vector[0]) * load(matrices, at), splat(vector[1]) * load(matrices, at + width)
+        for state in range(2, states, 2):
             even += splat(vector[state]) * load(matrices, at + state * width)
             odd += splat(vector[state + 1]) * load(matrices, at + state * width + width)
         store(out, lane, even + odd)
@@ -60,7 +60,7 @@ def _times_matrix(vector: Floats, matrices: Floats, context: int, size: Size, ou
 
 @helper
 def predict(moves: Moves, context: int, size: Size, before: Floats, out: Floats) -> None:
-    if len(moves.forward):
+    if size.is_small or len(moves.forward):
         _times_matrix(before, moves.forward, context, size, out)
         return
     for lane in range(0, size.width, WIDTH):
@@ -133,13 +133,14 @@ def _forward(
 @helper
 def _retreat(moves: Moves, context: int, size: Size, before: Floats, work: Floats, tallies: Tallies) -> None:
     """Counts the move, and sets betas[i] = Σ move[i, j] · ratios[j]."""
-    (states, width, _), betas, ratios = size, work[0], work[1]
-    if len(moves.forward):
+    states, width, betas, ratios = size.states, size.width, work[0], work[1]
+    if size.is_small or len(moves.forward):
         _times_matrix(ratios, moves.backward, context, size, betas)
-        for source in range(states):
-            alpha, at = splat(before[source]), (context * width + source) * width
-            for lane in range(0, width, WIDTH):
-                store(tallies.matrices, at + lane, load(tallies.matrices, at + lane) + alpha * load(ratios, lane))
+        for lane in range(0, width, WIDTH):
+            ratio = load(ratios, lane)
+            for source in range(states):
+                at = (context * width + source) * width + lane
+                store(tallies.matrices, at, load(tallies.matrices, at) + splat(before[source]) * ratio)
         return
     for source in range(len(moves.firsts) - 1):
         beta = 0.0

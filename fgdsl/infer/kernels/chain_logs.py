@@ -40,7 +40,7 @@ def _predict_logs(moves: Moves, context: int, log_before: Floats, work: Floats) 
     states, faint = len(moves.firsts) - 1, False
     for state in range(states):
         before[state] = math.exp(log_before[state])
-    predict(moves, context, Size(states, len(predicted), 0), before, predicted)
+    predict(moves, context, Size(states, len(predicted), 0, False), before, predicted)
     for state in range(states):
         faint |= predicted[state] < SAFE_PREDICTION
         logs[state] = -math.inf if predicted[state] < SAFE_PREDICTION else math.log(predicted[state])
@@ -53,7 +53,7 @@ def _predict_logs(moves: Moves, context: int, log_before: Floats, work: Floats) 
 
 @helper
 def _forward_logs(emissions: Emissions, moves: Moves, first: int, alphas: Floats, work: Floats) -> float:
-    log_z, size = 0.0, Size(len(moves.firsts) - 1, work.shape[1], emissions.picks.shape[1])
+    log_z, size = 0.0, Size(len(moves.firsts) - 1, work.shape[1], emissions.picks.shape[1], False)
     for t in range(len(alphas)):
         alpha = alphas[t]
         sum_of_rows(emissions.logs, emissions.picks, size, first + t, alpha)
@@ -106,7 +106,7 @@ def forward_backward_in_logs(
     work: Floats,
 ) -> None:
     """As `forward_backward`, for the cases that it left undone. `work` is [3, state] zeros."""
-    size = Size(len(moves.firsts) - 1, work.shape[1], emissions.picks.shape[1])
+    size = Size(len(moves.firsts) - 1, work.shape[1], emissions.picks.shape[1], False)
     for case in range(len(weights)):
         if not math.isnan(tallies.case_logs[case]):
             continue
@@ -125,8 +125,8 @@ def forward_backward_in_logs(
 
 @helper
 def _add_best_futures(moves: Moves, context: int, size: Size, after: Floats, scores: Floats) -> None:
-    states, width, _ = size
-    if len(moves.backward):
+    states, width = size.states, size.width
+    if size.is_small or len(moves.backward):
         for lane in range(0, width, WIDTH):
             tops = splat(-math.inf)
             for target in range(states):
