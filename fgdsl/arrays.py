@@ -11,6 +11,7 @@ Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
 
 _KEY_RANGE = 2**62
+_GLANCE = 2**14
 
 
 def code_type(size: int) -> np.dtype[np.signedinteger[Any]]:
@@ -53,7 +54,10 @@ def number_keys(keys: Ints, bound: int) -> tuple[Ints, Ints]:
     if bound > 4 * len(keys) + 1024:
         return np.unique(keys, return_inverse=True)
     present = np.zeros(bound, np.bool_)
-    present[keys] = True
+    present[keys[:_GLANCE]] = True
+    if present.all():
+        return np.arange(bound), keys
+    present[keys[_GLANCE:]] = True
     return np.flatnonzero(present), (np.cumsum(present, dtype=code_type(max(bound, 2**15))) - 1)[keys]
 
 

@@ -101,9 +101,9 @@ class _Rows:
         self._starts = starts_of(evidence.lengths)
         marks = np.searchsorted(self._starts, np.arange(0, evidence.steps, predictor.steps_at_a_time))
         self._bounds = np.unique(np.append(marks, evidence.cases))
-        self._rows_left = np.add.reduceat(
-            np.bincount(placement.cases + 1, minlength=evidence.cases + 1)[1:], self._bounds[:-1]
-        )
+        runs = np.flatnonzero(np.append(True, placement.cases[1:] != placement.cases[:-1]))
+        by_case = np.bincount(placement.cases[runs] + 1, np.diff(runs, append=len(placement.cases)), evidence.cases + 1)
+        self._rows_left = np.add.reduceat(by_case[1:], self._bounds[:-1])
         self._solved: dict[int, Answers] = {}
 
     def columns(self, rows: slice) -> Mapping[str, Column]:

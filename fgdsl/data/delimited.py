@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from io import StringIO
+from io import BytesIO, StringIO
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -105,7 +105,7 @@ def open_delimited(origin: Origin, request: Request) -> Delimited:
     csv.field_size_limit(max(csv.field_size_limit(), LINE))
     lines: list[str] = []
     for block in whole_lines(origin):
-        lines += [line.decode() + "\n" for line in block.split(b"\n", 2 * TITLE_ROWS)[:-1]]
+        lines += map(bytes.decode, islice(BytesIO(block), 2 * TITLE_ROWS))
         if len(lines) >= TITLE_ROWS:
             break
     candidates = ([_record(lines[start:], sign)[0] for sign in _SEPARATORS] for start in range(len(lines)))

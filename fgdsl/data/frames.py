@@ -71,7 +71,7 @@ def frame_cells(frame: pl.DataFrame, places: Sequence[int]) -> Cells:
     if not places:
         return Cells([], np.zeros((0, frame.height), np.int8))
     distinct, columns = np.unique(places, return_inverse=True)
-    chosen = frame.select(cs.by_index(distinct.tolist()))
+    chosen = pl.DataFrame([frame.to_series(place) for place in distinct.tolist()])
     cells = _integer_cells(chosen) or _run_cells(chosen) or _compared_cells(chosen) or _text_cells(chosen)
     return cells if np.array_equal(distinct, places) else Cells(cells.texts, cells.ids[columns])
 

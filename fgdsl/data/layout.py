@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, number_rows, starts_of
+from fgdsl.arrays import Floats, Ints, code_type, number_rows, starts_of
 from fgdsl.data.alphabets import FEW_LABELS
 from fgdsl.data.places import Places
 from fgdsl.data.scan import Part, Scan
@@ -43,7 +43,8 @@ def lay_out(scan: Scan, parts: Sequence[Part]) -> Layout:
     if scan.reading.tokens:
         starts = _line_starts(parts)
         return Layout(Places(stretches, starts[:-1]), starts=starts)
-    shards = np.repeat([part.shard for part in parts], [stretch.count for stretch in stretches])
+    numbers = np.array([part.shard for part in parts], code_type(parts[-1].shard))
+    shards = np.repeat(numbers, [stretch.count for stretch in stretches])
     keys = [np.concatenate(column) for column in zip(*(part.keys for part in parts), strict=True)]
     cases, first_rows = _cases(keys or [shards])
     places = Places(stretches, first_rows)

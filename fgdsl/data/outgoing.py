@@ -38,6 +38,8 @@ class Converter:
 
         if not isinstance(column, Coded):
             return pl.Series(column, nan_to_null=True)
+        if isinstance(labels := column.labels, range) and labels.step == 1 and column.codes.min(initial=0) >= 0:
+            return pl.Series(np.add(column.codes, labels.start, dtype=np.int64))
         if id(column.labels) not in self._spelled:  # holding the labels keeps their id from being used again
             self._spelled[id(column.labels)] = column.labels, self._labels(column.labels).extend_constant(None, 1)
         places = column.codes.astype(np.uint32)
