@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Floats, Ints, code_type, log, number_rows
+from fgdsl.arrays import Bools, Floats, Ints, code_type, joined, log, number_rows
 from fgdsl.infer.evidence import Block, Evidence, Rows
 from fgdsl.infer.gates import Gates
 from fgdsl.infer.network import CONSTANT_LOGS, ONE, Factors, Network
@@ -76,6 +76,13 @@ def has_large_tables(graph: Graph) -> bool:
     return any(isinstance(t.family, Sparse | Formula) and t.cells > _MOST_DENSE_FORMULA for t in graph.table_sets)
 
 
+def _children(network: Network) -> Bools:
+    """A short sequence, once unrolled, may leave a variable without its table."""
+    found = np.zeros(len(network.sizes), np.bool_)
+    found[joined(group.scopes[:, -group.children :].ravel() for group in network.groups)] = True
+    return found
+
+
 def _by_table_set(sketch: Network) -> dict[int, list[Factors]]:
     found: dict[int, list[Factors]] = {}
     for group in sketch.groups:
@@ -86,7 +93,7 @@ def _by_table_set(sketch: Network) -> dict[int, list[Factors]]:
 class _Builder:
     def __init__(self, graph: Graph, sketch: Network, evidence: Evidence, given: Bools, widest_gate: int) -> None:
         self._graph, self._sketch, self._read, self._widest_gate = graph, sketch, evidence, widest_gate
-        self._normalised = is_normalised(sketch)
+        self._normalised = is_normalised(sketch) and bool((given | _children(sketch)).all())
         self._known = evidence.complete & (given | self._normalised)
         self._evidence, self._count, self._cells = evidence, len(sketch.sizes), len(CONSTANT_LOGS)
         self._variables = [(sketch.sizes, sketch.temporal, ~given)]

@@ -3,12 +3,14 @@
 FGDSL_EXAMPLES sets how many models each test draws.
 """
 
+import math
 import os
 
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
+import fgdsl
 from tests.oracle import checks, enumerator
 from tests.oracle.generators import (
     SHAPES,
@@ -125,3 +127,14 @@ def test_far_flung_numbers_in_high_precision(form, shape, random, route, compile
         checks.check_score(spec, cases, numbers)
         if (question := random_question(random, spec, 200)) and question.verb != "argmax":
             checks.check_question(spec, question, numbers, tolerance=(1e-9, 1e-30))
+
+
+def test_a_variable_whose_table_a_short_sequence_lacks_is_uniform_under_do():
+    model = fgdsl.parse("""
+        sequence t
+        observed C[t], E, D : 0..1
+        factor P(C[t]) = [0.3, 0.7]
+        factor P(D) = [0.1, 0.9]
+        factor P(E | C[2]) = [[0.2, 0.8], [0.6, 0.4]]
+    """)
+    assert model.query("P(D | E = 1, do(C[1] = 1))").log_evidence == pytest.approx(math.log(0.5))

@@ -104,9 +104,13 @@ class Spec:
 
     @property
     def is_normalised(self):
-        """Whether Z is 1, which a table that looks ahead spoils."""
+        """Whether Z is 1, which a table that looks ahead spoils, also from a variable without the sequence."""
         looks_ahead = (
-            use.is_relative and use.offset > factor.uses[-1].offset for factor in self.factors for use in factor.uses
+            use.offset > factor.uses[-1].offset
+            if use.is_relative
+            else use.position > 1 > factor.uses[-1].variable.temporal
+            for factor in self.factors
+            for use in factor.uses
         )
         return self.is_directed and not any(looks_ahead)
 
