@@ -32,6 +32,15 @@ def runs(firsts: Ints, lengths: Ints) -> Ints:
     return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
 
 
+def run_starts(columns: Sequence[Ints | Floats]) -> Ints:
+    """Where each run of equal rows begins. There must be a row."""
+    is_new = np.zeros(len(columns[0]), np.bool_)
+    is_new[0] = True
+    for column in columns:
+        is_new[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(is_new)
+
+
 def log(values: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.log(values)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fgdsl.apply.predict_cases import Answers, Predictor
-from fgdsl.arrays import Bools, Floats, Ints, starts_of
+from fgdsl.arrays import Bools, Floats, Ints, run_starts, starts_of
 from fgdsl.data.annotate import Coded, Column, Placement, annotate, read_placed
 from fgdsl.data.fields import Field, fields_of
 from fgdsl.data.spelling import counted, listed
@@ -101,7 +101,7 @@ class _Rows:
         self._starts = starts_of(evidence.lengths)
         marks = np.searchsorted(self._starts, np.arange(0, evidence.steps, predictor.steps_at_a_time))
         self._bounds = np.unique(np.append(marks, evidence.cases))
-        runs = np.flatnonzero(np.append(True, placement.cases[1:] != placement.cases[:-1]))
+        runs = run_starts([placement.cases])
         by_case = np.bincount(placement.cases[runs] + 1, np.diff(runs, append=len(placement.cases)), evidence.cases + 1)
         self._rows_left = np.add.reduceat(by_case[1:], self._bounds[:-1])
         self._solved: dict[int, Answers] = {}

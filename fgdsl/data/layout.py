@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, code_type, number_rows, starts_of
+from fgdsl.arrays import Floats, Ints, code_type, number_rows, run_starts, starts_of
 from fgdsl.data.alphabets import FEW_LABELS
 from fgdsl.data.places import Places
 from fgdsl.data.scan import Part, Scan
@@ -74,20 +74,12 @@ def _line_starts(parts: Sequence[Part]) -> Ints:
     rows = np.concatenate([first + part.stretch.breaks for first, part in zip(firsts, parts, strict=False)])
     lines = np.concatenate([part.stretch.lines for part in parts])
     shards = np.repeat([part.shard for part in parts], [len(part.stretch.lines) for part in parts])
-    return np.append(rows[_run_starts([shards, lines])], firsts[-1])
-
-
-def _run_starts(columns: Sequence[Ints | Floats]) -> Ints:
-    is_new = np.zeros(len(columns[0]), np.bool_)
-    is_new[0] = True
-    for column in columns:
-        is_new[1:] |= column[1:] != column[:-1]
-    return np.flatnonzero(is_new)
+    return np.append(rows[run_starts([shards, lines])], firsts[-1])
 
 
 def _cases(keys: Sequence[Ints]) -> tuple[Ints, Ints]:
     """Each row's case, numbered by first appearance, and each case's first row."""
-    runs = _run_starts(keys)
+    runs = run_starts(keys)
     examples, numbers = number_rows([key[runs] for key in keys], len(runs))
     lengths = np.diff(runs, append=len(keys[0]))
     if len(examples) == len(runs):
@@ -114,7 +106,7 @@ def _steps_in_order(cases: Ints, times: Floats) -> tuple[Ints, Ints]:
     moves = np.diff(cases)
     is_sorted = ((moves > 0) | ((moves == 0) & (times[1:] >= times[:-1]))).all()
     order = slice(None) if is_sorted else np.lexsort((times, cases))
-    runs = _run_starts([cases[order], times[order]])
+    runs = run_starts([cases[order], times[order]])
     steps = np.empty(len(cases), np.int64)
     steps[order] = np.repeat(np.arange(len(runs)), np.diff(runs, append=len(cases)))
     return steps, starts_of(np.bincount(cases[order][runs]))

@@ -89,7 +89,7 @@ def _piece_parts(network: Network, evidence: Evidence, prune: bool) -> Iterator[
     has_sequence = evidence.starts is not None
     if has_sequence and not network.temporal.any():
         yield from _parts(network, replace(evidence, starts=None), prune)
-    elif not has_sequence and unknown.sum() == 1 and not evidence.seen[unknown].any():
+    elif not has_sequence and _is_one_hidden(evidence, unknown):
         yield Mixture(network, evidence)
     elif leaves.any() and (
         has_sequence or _is_clique(network, evidence, core) or path_through(network, core) is not None
@@ -109,9 +109,13 @@ def _fully_known(network: Network, unknown: Bools) -> Network:
     return network.with_groups(group for group, axes in by_unknown_axes(network, unknown) if not axes)
 
 
+def _is_one_hidden(evidence: Evidence, unknown: Bools) -> bool:
+    return bool(unknown.sum() == 1) and not evidence.seen[unknown].any()
+
+
 def _is_clique(network: Network, evidence: Evidence, unknown: Bools) -> bool:
     sizes = network.sizes[unknown]
-    if len(sizes) == 1 and not evidence.seen[unknown].any():
+    if _is_one_hidden(evidence, unknown):
         return True
     return len(sizes) <= 5 and math.prod(sizes.tolist()) <= _SMALL_CLIQUE
 

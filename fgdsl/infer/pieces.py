@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Floats, Ints, number_rows, sums_by
+from fgdsl.arrays import Bools, Floats, Ints, number_rows, run_starts, sums_by
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.network import Network
 from fgdsl.infer.ordering import links
@@ -69,7 +69,7 @@ def _distinct_rows(codes: Ints, sizes: list[int], weights: Floats) -> tuple[Ints
         keys *= size + 1
         np.add(keys, column + 1, out=keys, casting="unsafe", dtype=keys.dtype)
     keys = _sorted(keys)
-    firsts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    firsts = run_starts([keys])
     keys, distinct = keys[firsts], np.empty((len(sizes), len(firsts)), codes.dtype)
     for place in reversed(range(len(sizes))):
         keys, distinct[place] = np.divmod(keys, sizes[place] + 1)

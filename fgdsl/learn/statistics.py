@@ -26,9 +26,9 @@ class FitStatistics:
         self._exact = learned.training.score.exact
 
     def summary(self, whatever_the_cost: bool) -> Statistics:
-        deviance = self.deviance if whatever_the_cost or self._deviance_seconds() < self._allowance else (None, None)
         if whatever_the_cost:
-            return Statistics(*deviance, self.identifiable)
+            return Statistics(*self.deviance, self.identifiable)
+        deviance = self.deviance if self._deviance_seconds() < self._allowance else (None, None)
         cheap = self._identifiability_seconds() < self._allowance
         return Statistics(*deviance, self._identifiable(self._allowance) if cheap else None)
 

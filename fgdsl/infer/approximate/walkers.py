@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, log_sum_exp, starts_of
+from fgdsl.arrays import Floats, Ints, joined, log_sum_exp, starts_of
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.kernels.gibbs import Records, Web, sweep
 from fgdsl.infer.network import Network
@@ -19,12 +19,12 @@ _NONE, _NO_ROWS = np.zeros(0), np.zeros((0, 0))
 
 
 def web_of(network: Network, movable: Ints) -> Web:
-    groups, nothing = network.groups, [np.zeros(0, np.int64)]
-    variables = np.concatenate(nothing + [group.scopes.ravel() for group in groups])
+    groups = network.groups
+    variables = joined([group.scopes.ravel() for group in groups])
     arities = np.repeat([len(group.shape) for group in groups], [len(group) for group in groups]).astype(np.int64)
-    strides = np.concatenate(nothing + [np.tile(group.strides, len(group)) for group in groups])
+    strides = joined([np.tile(group.strides, len(group)) for group in groups])
     links = np.argsort(variables, kind="stable")
-    offsets = np.concatenate(nothing + [group.offsets for group in groups])
+    offsets = joined([group.offsets for group in groups])
     factors = np.repeat(np.arange(len(arities)), arities)[links]
     return Web(network.sizes.astype(np.int64), starts_of(network.degrees), factors, strides[links], offsets, movable)
 
