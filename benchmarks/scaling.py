@@ -17,7 +17,7 @@ import fgdsl
 from benchmarks.processes import FGDSL, run
 from benchmarks.table import header, line, megabytes
 from fgdsl.arrays import Floats
-from fgdsl.infer.threads import thread_count
+from fgdsl.compute.threads import thread_count
 from fgdsl.progress import listening
 from fgdsl.shards.local_cluster import local_cluster
 

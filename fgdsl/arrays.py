@@ -41,9 +41,19 @@ def run_starts(columns: Sequence[Ints | Floats]) -> Ints:
     return np.flatnonzero(is_new)
 
 
-def log(values: Floats) -> Floats:
+def log(values: Floats, out: Floats | None = None) -> Floats:
     with np.errstate(divide="ignore"):
-        return np.log(values)
+        return np.log(values, out=out)
+
+
+def dot(left: Floats, right: Floats | Ints) -> float:
+    """`@` would wake BLAS's threads, which then spin on the cores for a tenth of a second."""
+    return float(np.einsum("i,i", left, right))
+
+
+def are_equal(values: Floats) -> bool:
+    """There must be one. A broadcast number needs no look."""
+    return values.strides == (0,) or bool(values.min() == values.max())
 
 
 def log_sum_exp(logs: Floats, axis: int) -> Floats:
@@ -98,3 +108,10 @@ def read_only(values: Floats) -> Floats:
 def joined(arrays: Iterable[Ints]) -> Ints:
     """End to end, even if there are none."""
     return np.concatenate([np.zeros(0, np.int64), *arrays])
+
+
+def joined_floats(arrays: Sequence[Floats]) -> Floats:
+    """End to end. If all are broadcasts of one number, so is the result, which then takes no memory."""
+    if arrays and all(each.strides == (0,) and len(each) and each[0] == arrays[0][0] for each in arrays):
+        return np.broadcast_to(arrays[0][0], sum(map(len, arrays)))
+    return np.concatenate([np.zeros(0), *arrays])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fgdsl.apply.predict_cases import Answers, Predictor
-from fgdsl.arrays import Bools, Floats, Ints, run_starts, starts_of
+from fgdsl.arrays import Bools, Floats, Ints, dot, run_starts, starts_of
 from fgdsl.data.annotate import Coded, Column, Placement, annotate, read_placed
 from fgdsl.data.fields import Field, fields_of
 from fgdsl.data.spelling import counted, listed
@@ -79,8 +79,8 @@ class _Tally:
             rows = ends if by_step and not temporal else np.arange(truth.shape[1])
             right = answers.codes[answers.sites.site(variables[:, None], rows)] == truth
             right &= answers.possible[rows] if by_step else possible[owners]
-            self.right += float(right.sum(0) @ evidence.weights[owners])
-            self.scored += float((truth != MISSING).sum(0) @ evidence.weights[owners])
+            self.right += dot(evidence.weights[owners], right.sum(0))
+            self.scored += dot(evidence.weights[owners], (truth != MISSING).sum(0))
 
 
 class _Rows:

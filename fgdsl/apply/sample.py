@@ -12,13 +12,13 @@ import numpy as np
 from fgdsl.apply.sample_cases import Ancestral, Sampler, sampler_for
 from fgdsl.apply.sample_rows import Drawn, Sheet, is_running_text, write_text
 from fgdsl.arrays import Floats
+from fgdsl.compute.threads import in_parallel, thread_count
 from fgdsl.data.reader import read_data
 from fgdsl.data.spelling import listed
 from fgdsl.data.writing import write_batches
 from fgdsl.errors import Error, check_limit
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.sketch import evidence_of
-from fgdsl.infer.threads import in_parallel, thread_count
 from fgdsl.model.dataset import Dataset
 from fgdsl.model.graph import Graph
 from fgdsl.model.limits import check_memory

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count, repeat
 
 import numpy as np
 
@@ -103,15 +104,15 @@ def _added(alphabet: Alphabet, parts: Sequence[LabelCounts]) -> LabelCounts:
 def _filled(alphabet: Alphabet, counts: LabelCounts) -> tuple[Alphabet, Ints]:
     other = alphabet.other
     values = _values(counts, other)
-    labels = sorted({value for value in values if value != other})
-    numbers = {label: number for number, label in enumerate(labels)}
-    places = np.fromiter((numbers.get(value, len(labels)) for value in values), np.int64, len(values))
+    labels = sorted(set(values) - {other})
+    numbers = dict(zip(labels, count()))
+    places = np.fromiter(map(numbers.get, values, repeat(len(labels))), np.int64, len(values))
     weights = np.bincount(places, counts.weights, len(labels) + 1)[:-1]
     kept = np.sort(np.argsort(-weights, kind="stable")[: alphabet.top])
     if other is None and len(kept) < len(labels):
         message = f"{alphabet.name} has {len(labels):,} labels in the data, and top = {alphabet.top} keeps fewer"
         raise Error(message, alphabet.span, 'name a label for the rest: other = "<unk>"')
-    final = [labels[number] for number in kept.tolist()] + ([] if other is None else [other])
+    final = list(map(labels.__getitem__, kept.tolist())) + ([] if other is None else [other])
     if not final:
         message = f"the labels come from data, but every cell of {listed(list(counts.columns))} is missing"
         raise Error(message, alphabet.span, "declare the labels, as in {a, b} or 1..3")

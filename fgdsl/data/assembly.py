@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fgdsl.arrays import Floats, Ints, code_type
+from fgdsl.data.cells import look_up
 from fgdsl.data.layout import Layout
 from fgdsl.data.scan import Part, Scan
 from fgdsl.data.spelling import quoted
@@ -51,7 +52,10 @@ class Assembly:
         for part in self._parts:
             codes = part.codes.pop(variable.name)
             rows = slice(first, first := first + part.stretch.count)
-            joined[:, rows] = codes if renumbered is None else renumbered.take(codes)
+            if renumbered is None:
+                joined[:, rows] = codes
+            else:
+                look_up(renumbered, codes, joined[:, rows])
         return joined
 
     def _placed(self, variable: Variable, codes: Ints) -> Ints:

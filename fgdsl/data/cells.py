@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from fgdsl.arrays import Bools, Floats, Ints
-from fgdsl.data.places import Origin
+from fgdsl.compute.threads import in_ranges
+from fgdsl.data.places import Origin, Stretch
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,7 +33,7 @@ class Batch:
     """Consecutive rows of a table."""
 
     groups: Sequence[Cells]
-    lines: Ints  # [row]
+    lines: Ints | Stretch  # [row]
     blank: Bools  # [row]: empty in every column of the file
     frame: "pl.DataFrame | None" = None  # every column, where the reader has them at hand
 
@@ -95,6 +96,13 @@ def recoded(ids: Ints, used: Ints, values: Ints) -> Ints:
     table = np.zeros(used[-1] + 1 if len(used) else 1, values.dtype)
     table[used] = values
     if ids.itemsize == table.itemsize == 1:  # `take` would first widen every id
-        found = bytearray(np.ascontiguousarray(ids).data).translate(table.tobytes().ljust(256))
-        return np.ndarray(ids.shape, table.dtype, found)
-    return table.take(ids, mode="clip")
+        translated = bytearray(np.ascontiguousarray(ids).data).translate(table.tobytes().ljust(256))
+        return np.ndarray(ids.shape, table.dtype, translated)
+    found: Ints = np.empty_like(ids, table.dtype, "C")
+    look_up(table, ids, found)
+    return found
+
+
+def look_up(table: Ints, ids: Ints, out: Ints) -> None:
+    """`out[...] = table[ids]`, a stretch of rows at a time, since `take` first widens every id."""
+    in_ranges(lambda rows: table.take(ids[..., rows], out=out[..., rows], mode="wrap"), ids.shape[-1], 12 * ids.size)

@@ -10,6 +10,7 @@ from fgdsl.arrays import Floats, Ints, code_type
 from fgdsl.data.alphabets import FEW_LABELS, Tally
 from fgdsl.data.cells import Cells, Numbering, Table, in_use, recoded
 from fgdsl.data.labels import SPREADSHEET_ERRORS, UNCALCULATED, UNKNOWN, Matcher, Missing
+from fgdsl.data.places import Stretch
 from fgdsl.data.spelling import all_cleaned, cleaned, listed, quoted
 from fgdsl.errors import Error, Span, did_you_mean
 from fgdsl.model.dataset import MISSING
@@ -26,7 +27,7 @@ class Columns:
     table: Table
     places: Sequence[int]
     cells: Cells
-    lines: Ints
+    lines: Ints | Stretch
 
     def name(self, column: int = 0) -> str:
         return cleaned(self.table.header[self.places[column]])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -75,9 +76,29 @@ class Stretch:
     stride: int  # 0 for tokens
 
     @classmethod
-    def of(cls, origin: Origin, lines: Ints, stride: int) -> "Stretch":
-        breaks = np.flatnonzero(np.diff(lines, prepend=-1) != stride)
-        return cls(origin, len(lines), breaks, lines[breaks], stride)
+    def of(cls, origin: Origin, lines: Ints) -> "Stretch":
+        breaks = np.flatnonzero(np.diff(lines, prepend=-1) != 1)
+        return cls(origin, len(lines), breaks, lines[breaks], 1)
+
+    @classmethod
+    def of_tokens(cls, origin: Origin, count: int, first_line: int, line_ends: Ints) -> "Stretch":
+        """Each line end comes after this many tokens."""
+        starts = np.append(0, line_ends)
+        filled = np.flatnonzero(np.diff(starts, append=count))
+        return cls(origin, count, starts[filled], first_line + filled, 0)
+
+    def only(self, rows: slice) -> "Stretch":
+        breaks = np.unique(np.maximum(self.breaks, rows.start))
+        breaks = breaks[breaks < rows.stop]
+        return Stretch(self.origin, rows.stop - rows.start, breaks - rows.start, self[breaks], self.stride)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, rows: Any) -> Any:
+        """The line of a row, or of each of an array of them."""
+        runs = np.searchsorted(self.breaks, rows, "right") - 1
+        return self.lines[runs] + self.stride * (rows - self.breaks[runs])
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +122,6 @@ class Places:
     def find(self, row: int) -> tuple[Origin, int]:
         for stretch in self.stretches:
             if row < stretch.count:
-                run = np.searchsorted(stretch.breaks, row, "right") - 1
-                return stretch.origin, int(stretch.lines[run] + stretch.stride * (row - stretch.breaks[run]))
+                return stretch.origin, int(stretch[row])
             row -= stretch.count
         raise IndexError(row)

@@ -124,7 +124,7 @@ class Scan:
         positions = {name: coder.positions(others[request.positions[name]], index) for name, index in self.long.items()}
         time = request.positions.get(self.schema.sequence or "")
         times = self.times.read(others[time]) if time else None
-        stretch = Stretch.of(labelled.table.origin, labelled.lines, 0 if self.reading.tokens else 1)
+        stretch = lines if isinstance(lines := labelled.lines, Stretch) else Stretch.of(labelled.table.origin, lines)
         return Part(shard, blank, stretch, codes, weights, keys, positions, times)
 
     def _codes(self, labelled: Columns, weights: Floats | None, found: Collection[Wanted]) -> dict[str, Ints]:
@@ -151,7 +151,7 @@ class Scan:
 def _filled_rows(table: Table, batch: Batch, groups: Sequence[Sequence[int]]) -> list[Columns]:
     cells, lines = batch.groups, batch.lines
     if batch.blank.any():
-        cells, lines = [group.rows(~batch.blank) for group in cells], lines[~batch.blank]
+        cells, lines = [group.rows(~batch.blank) for group in cells], lines[np.flatnonzero(~batch.blank)]
     return [Columns(table, places, group, lines) for places, group in zip(groups, cells, strict=True)]
 
 

@@ -123,14 +123,11 @@ def _case_start(scan: Scan, previous: Part, part: Part) -> int | None:
 
 def _cut(part: Part, row: int) -> tuple[Part, Part]:
     stretch = part.stretch
-    lengths = np.diff(stretch.breaks, append=stretch.count)
-    lines = np.repeat(stretch.lines - stretch.stride * stretch.breaks, lengths)
-    lines += stretch.stride * np.arange(stretch.count)
     before, after = (
         replace(
             part,
             blank=np.zeros(rows.stop - rows.start, np.bool_),
-            stretch=stretch.of(stretch.origin, lines[rows], stretch.stride),
+            stretch=stretch.only(rows),
             codes={name: codes[:, rows] for name, codes in part.codes.items()},
             weights=None if part.weights is None else part.weights[rows],
             keys=[key[rows] for key in part.keys],

@@ -3,25 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fgdsl.arrays import Ints, number_keys
-from fgdsl.data.cells import Batch, Cells, Groups, cells_of
+from fgdsl.arrays import number_keys
+from fgdsl.compute.threads import in_parallel
+from fgdsl.data.cells import Batch, Cells, Groups
 from fgdsl.data.decoding import LINE
-from fgdsl.data.delimited import SMALL_TEXT
-from fgdsl.data.places import Origin
+from fgdsl.data.places import Origin, Stretch
+from fgdsl.data.words import PADDING, SPACES, Words, few_words, many_words
 from fgdsl.errors import check_limit
 
 if TYPE_CHECKING:
     import polars as pl
 
 _LINE_END = ord("\n")
-_ASCII_SPACES = b" \t\v\f\x1c\x1d\x1e\x1f"
-_TO_LINE_ENDS = bytes.maketrans(_ASCII_SPACES, b"\n" * len(_ASCII_SPACES))
 _OTHER_SPACES = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
 _CHARACTERS_AT_A_TIME = 2**22
+_SHORT_TEXT = 2**22  # bytes that Python splits in less time than Numba takes to load
+_BLOCKS_AT_ONCE = 2  # whoever takes the words cannot keep up with more
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +35,10 @@ class Tokens:
 
     def batches(self, groups: Groups) -> Iterator[Batch]:
         line = self.origin.first_line
-        for cells, lines, passed in self._words() if self.kind == "words" else self._characters():
-            if len(lines):
-                yield Batch([cells], line + lines, np.zeros(len(lines), np.bool_))
-            line += passed
+        for cells, line_ends in self._words() if self.kind == "words" else self._characters():
+            if count := cells.ids.shape[1]:
+                yield Batch([cells], Stretch.of_tokens(self.origin, count, line, line_ends), np.zeros(count, np.bool_))
+            line += len(line_ends)
 
     def frames(self) -> "Iterator[pl.DataFrame]":
         import polars as pl
@@ -44,43 +46,34 @@ class Tokens:
         from fgdsl.data.frames import frame_of
 
         for batch in self.batches([]):
-            yield frame_of(batch.groups[0]).insert_column(0, pl.Series("line", batch.lines))
+            yield frame_of(batch.groups[0]).insert_column(
+                0, pl.Series("line", batch.lines[np.arange(len(batch.lines))])
+            )
 
-    def _words(self) -> Iterator[tuple[Cells, Ints, int]]:
+    def _words(self) -> Iterator[Words]:
+        blocks = self._whole_words()
+        first = next(blocks)
+        if len(first) <= _SHORT_TEXT:
+            return map(few_words, chain([first], blocks))
+        return in_parallel(many_words, chain([first], blocks), _BLOCKS_AT_ONCE)
+
+    def _whole_words(self) -> Iterator[bytes]:
         """Blocks end between words, not lines: a corpus may be one line."""
         rest = b""
         for block in self.origin.blocks():
-            block = rest + (block if block.isascii() else _OTHER_SPACES.sub(" ", block.decode()).encode())
-            broken = block.translate(_TO_LINE_ENDS)
-            end = broken.rfind(b"\n") + 1
-            rest = block[end:]
+            block = block if block.isascii() else _OTHER_SPACES.sub(" ", block.decode()).encode()
+            if end := max(map(block.rfind, SPACES)) + 1:
+                yield b"".join([rest, memoryview(block)[:end], PADDING])
+                rest = b""
+            rest += block[end:]
             check_limit("bytes in a word", len(rest), LINE, self.origin.span(0))
-            yield _split(block, broken[:end])
-        yield _split(rest + b" ", rest + b"\n")
+        yield rest + PADDING
 
-    def _characters(self) -> Iterator[tuple[Cells, Ints, int]]:
+    def _characters(self) -> Iterator[Words]:
         for text in map(bytes.decode, self.origin.blocks()):
             for first in range(0, len(text), _CHARACTERS_AT_A_TIME):
                 points = np.frombuffer(text[first : first + _CHARACTERS_AT_A_TIME].encode("utf-32-le"), np.int32)
                 ends = points == _LINE_END
                 distinct, ids = number_keys(points[~ends], int(points.max()) + 1)
-                lines = np.cumsum(ends)
-                yield Cells(list(map(chr, distinct.tolist())), ids[None]), lines[~ends], int(lines[-1])
-
-
-def _split(block: bytes, broken: bytes) -> tuple[Cells, Ints, int]:
-    """The words of `broken`, which is `block` with a line end for every space; their lines; and the lines passed."""
-    ends = np.flatnonzero(np.frombuffer(broken, np.uint8) == _LINE_END)
-    closes_line = np.frombuffer(block, np.uint8)[ends] == _LINE_END
-    is_word = np.diff(ends, prepend=-1) > 1
-    lines = (np.cumsum(closes_line) - closes_line)[is_word]
-    if len(broken) <= SMALL_TEXT:
-        cells = cells_of(filter(None, broken.decode().split("\n")), 1, len(lines))
-    else:
-        import polars as pl
-
-        from fgdsl.data.bulk import read_cells
-        from fgdsl.data.frames import frame_cells
-
-        cells = frame_cells(read_cells(broken, [pl.Categorical(pl.Categories.random())], " ", None).drop_nulls(), [0])
-    return cells, lines, int(np.count_nonzero(closes_line))
+                places = np.flatnonzero(ends)
+                yield Words(Cells(list(map(chr, distinct.tolist())), ids[None]), places - np.arange(len(places)))

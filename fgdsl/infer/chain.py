@@ -7,15 +7,15 @@ from itertools import chain
 import numpy as np
 
 from fgdsl.arrays import Floats, Ints, runs, sums_by
+from fgdsl.compute.lanes import WIDTH, aligned_zeros
+from fgdsl.compute.threads import affordable, chunks, in_parallel
 from fgdsl.infer.engine import Cost, Posterior, Sites, weighted_sum
 from fgdsl.infer.kernels.chain import Emissions, Moves, Tallies, forward_backward
 from fgdsl.infer.kernels.chain_filter import best_so_far
 from fgdsl.infer.kernels.chain_logs import forward_backward_in_logs, viterbi
-from fgdsl.infer.kernels.lanes import WIDTH, aligned_zeros
 from fgdsl.infer.kernels.sizes import Hint, hint_for
 from fgdsl.infer.lattice import Lookup, Rows
 from fgdsl.infer.moves import Edges
-from fgdsl.infer.threads import affordable, chunks, in_parallel
 from fgdsl.infer.trellis import Trellis
 from fgdsl.model.limits import check_memory
 

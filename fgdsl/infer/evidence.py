@@ -73,7 +73,7 @@ class Evidence:
         return self._by_variable([block.codes.max(1, initial=MISSING) >= 0 for block in self.blocks])
 
     def take(self, variables: Ints, rows: Rows = slice(None), temporal: bool = False) -> Ints:
-        """[variable, row] codes. Rows are steps if `temporal`, and then every variable must be."""
+        """[variable, row] codes, perhaps a view. Rows are steps if `temporal`, and then every variable must be."""
         blocks = self.block[variables]
         if len(variables) and blocks[0] != NEVER_SEEN and (blocks == blocks[0]).all():
             return _gather(self.blocks[blocks[0]].codes, self.column[variables], rows)
@@ -95,10 +95,13 @@ class Evidence:
 
     def steps_of(self, schedule: Schedule) -> Ints:
         assert self.starts is not None
-        if schedule == Schedule(schedule.first, schedule.first):
+        if schedule.is_one_position:
             return self.starts[:-1][self.lengths >= schedule.first] + (schedule.first - 1)
-        lengths = self.lengths[self.case_of_step] if schedule.depends_on_length else 1
-        return np.flatnonzero(schedule.holds(self.positions, lengths))
+        return np.flatnonzero(self.holds(schedule))
+
+    def holds(self, schedule: Schedule) -> Bools:
+        """[step]"""
+        return schedule.holds(self.positions, self.lengths[self.case_of_step] if schedule.depends_on_length else 1)
 
     def with_block(self, variables: Ints, block: Block, columns: Ints | None = None) -> "Evidence":
         """These variables, old or new, now read this block."""
@@ -141,5 +144,8 @@ class Evidence:
 
 def _gather(codes: Ints, columns: Ints, rows: Rows) -> Ints:
     if len(columns) == 1:
-        return codes[columns[0], rows][None]
-    return codes[columns, rows] if isinstance(rows, slice) else codes[np.ix_(columns, rows)]
+        column = codes[columns[0]]
+        return (column[rows] if isinstance(rows, slice) else column.take(rows))[None]
+    if not isinstance(rows, slice):
+        return codes[np.ix_(columns, rows)]
+    return codes[:, rows] if len(columns) == len(codes) and (np.diff(columns) == 1).all() else codes[columns, rows]

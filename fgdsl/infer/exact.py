@@ -12,10 +12,11 @@ from fgdsl.infer.engine import Cost, Decoder, Expectations, Part, Posterior, Sit
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.junction import Junction
 from fgdsl.infer.leaves import LeafDecoder, LeafPart, SummedLeaves, find_leaves
+from fgdsl.infer.merging import merged
 from fgdsl.infer.mixture import Mixture
 from fgdsl.infer.moves import Edges
 from fgdsl.infer.network import Network
-from fgdsl.infer.pieces import merged, pieces
+from fgdsl.infer.pieces import pieces
 from fgdsl.infer.slicing import Tally, by_unknown_axes
 from fgdsl.infer.structure import without_barren
 from fgdsl.infer.trellis import along_path, along_sequence, path_through

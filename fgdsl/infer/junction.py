@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from fgdsl.arrays import Bools, Floats, Ints, starts_of, sums_by
+from fgdsl.compute.threads import Result, affordable, chunks, in_parallel
 from fgdsl.errors import check_limit
 from fgdsl.infer.engine import JUNCTION_TREE, ON_A_TREE, Cost, Posterior, Sites, weighted_sum
 from fgdsl.infer.evidence import Evidence
@@ -15,7 +16,6 @@ from fgdsl.infer.kernels.junction import Answers, Choices, choose, propagate
 from fgdsl.infer.network import Network
 from fgdsl.infer.ordering import HOPELESS, Elimination, best_elimination, cost_of, is_worth_searching, links
 from fgdsl.infer.structure import UsedTables, pack, without_barren
-from fgdsl.infer.threads import Result, affordable, chunks, in_parallel
 from fgdsl.infer.unroll import Batch, batches
 from fgdsl.model.limits import check_memory
 

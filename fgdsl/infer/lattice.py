@@ -4,20 +4,24 @@ A mixture is a lattice whose steps stand alone; in a chain, moves tie each step 
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby
 
 import numpy as np
 
 from fgdsl.arrays import Floats, Ints, number_keys, starts_of, sums_by
+from fgdsl.compute.lanes import aligned_zeros, padded
+from fgdsl.compute.threads import in_ranges
+from fgdsl.infer.bands import Band, Listed, Strided
 from fgdsl.infer.kernels.chain import Emissions
-from fgdsl.infer.kernels.lanes import aligned_zeros, padded
 from fgdsl.infer.network import ONE, ZERO
 
 ABSENT = -1
 _MOST_BUNDLED_CELLS = 4096  # stays in the fastest cache
 _STEPS_PER_BUNDLED_ROW = 32
+_WORK_PER_CELL = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +54,7 @@ class States:
 @dataclass(frozen=True, eq=False)
 class Lookup:
     picks: Ints  # [step] -> row
-    cells: Ints  # [row, state]
+    cells: Ints | Strided  # [row, state]
 
     @classmethod
     def of_term(cls, term: Term, states: States) -> "Lookup":
@@ -73,58 +77,100 @@ def cells_at(firsts: Ints, within: Ints) -> Ints:
 class Rows:
     """The rows that steps multiply together. Lookups with few rows are multiplied out beforehand, in bundles."""
 
-    def __init__(self, lookups: Iterable[Lookup], steps: int, states: int) -> None:
-        self.width = padded(states)
-        picks, entries, depths = [], [], []
-        rows = 0
-        for bundle in _bundles(lookups, steps, states):
-            shape = [len(lookup.cells) for lookup in bundle]
-            pick = np.zeros(steps, np.int32)
-            for lookup in bundle:
-                pick *= len(lookup.cells)
-                pick += lookup.picks
-            combinations = np.unravel_index(np.arange(math.prod(shape)), shape)
-            cells = np.stack([lookup.cells[chosen] for lookup, chosen in zip(bundle, combinations, strict=True)], 1)
-            picks.append(pick + np.int32(rows))
-            entries.append(cells.reshape(-1, states))
-            depths.append(np.full(len(cells), len(bundle)))
-            rows += len(cells)
-        self.picks, self.cells = np.stack(picks, 1), rows * self.width
-        self._depths = np.concatenate(depths)
-        self._cells = np.pad(np.concatenate(entries), ((0, 0), (0, self.width - states)), constant_values=ZERO)
-        self._firsts = starts_of(self._depths)[:-1] if len(self._cells) > rows else None
-        self._values, self._logs = aligned_zeros(rows, self.width), aligned_zeros(rows, self.width)
+    def __init__(self, lookups: Iterable[Lookup], steps: int, states: int, with_floors: bool = True) -> None:
+        self.width, self._with_floors = padded(states), with_floors
+        bundles = [(*_multiplied(bundle), len(bundle)) for bundle in _bundles(lookups, steps, states)]
+        starts = starts_of([len(cells) // depth for _, cells, depth in bundles])
+        self.picks, self._count = np.empty((steps, len(bundles)), np.int32), int(starts[-1])
+        self.cells = self._count * self.width
 
-    def scaled(self, log_cells: Floats, with_floors: bool = True) -> tuple[Emissions, Floats]:
+        def number(steps: slice) -> None:
+            for column, (picks, _, _), first in zip(self.picks[steps].T, bundles, starts.tolist(), strict=False):
+                np.add(picks[steps], first, out=column, dtype=np.int32)
+
+        in_ranges(number, steps, 4 * self.picks.size)
+        bands = list(_bands([(cells, depth) for _, cells, depth in bundles], self.width))
+        self._bands = list(zip(bands, starts_of(list(map(len, bands))).tolist(), strict=False))
+        self._values = aligned_zeros(self._count, self.width)
+
+    @cached_property
+    def _logs(self) -> Floats:
+        return aligned_zeros(self._count, self.width)
+
+    def scaled(self, log_cells: Floats) -> tuple[Emissions, Floats]:
         """Each row divided by its largest value, and the logs of those. Overwrites the last result."""
-        logs = self._logs
-        if self._firsts is None:
-            np.take(log_cells, self._cells, out=logs, mode="clip")
-        else:
-            np.add.reduceat(log_cells[self._cells], self._firsts, out=logs)
-        shifts = logs.max(1)
-        shifts[shifts == -np.inf] = 0
-        logs -= shifts[:, None]
-        floors = np.exp(logs.min(1, where=logs > -np.inf, initial=0)) if with_floors else shifts[:0]
-        return Emissions(np.exp(logs, out=self._values), logs, floors, self.picks), shifts
+        shifts, floors = np.empty((2, self._count))
+
+        def scale(rows: slice) -> None:
+            logs = self._logs[rows]
+            tops = np.maximum.reduceat(logs.ravel(), np.arange(0, logs.size, self.width))
+            shifts[rows] = np.where(tops > -np.inf, tops, 0)
+            logs -= shifts[rows, None]
+            if self._with_floors:
+                floors[rows] = np.exp(logs.min(1, where=logs > -np.inf, initial=0))
+            np.exp(logs, out=self._values[rows])
+
+        self._read(log_cells, self._logs, scale)
+        return Emissions(self._values, self._logs, floors, self.picks), shifts
+
+    def unscaled(self, log_cells: Floats) -> Floats:
+        """[row, state] values. Overwrites the last result."""
+        self._read(log_cells, self._values, lambda rows: np.exp(self._values[rows], out=self._values[rows]))
+        return self._values
 
     def uses(self, weights: Floats) -> Floats:
         """[row] the weight of the steps that pick it."""
-        return sum((sums_by(picks, weights, len(self._depths)) for picks in self.picks.T), np.zeros(1))
+        return sum((sums_by(picks, weights, self._count) for picks in self.picks.T), np.zeros(1))
 
     def add_counts(self, row_counts: Floats, counts: Floats) -> None:
-        spread = row_counts if self._firsts is None else np.repeat(row_counts, self._depths, 0)
-        np.add.at(counts, self._cells.reshape(-1), spread.reshape(-1))
+        for band, first in self._bands:
+            band.add(row_counts[first : first + len(band)], counts)
+
+    def _read(self, log_cells: Floats, out: Floats, finish: Callable[[slice], object]) -> None:
+        """Finishes each stretch of rows while it is still in the cache."""
+
+        def read(band: Band, first: int, own: slice) -> None:
+            rows = slice(first + own.start, first + own.stop)
+            band.read(log_cells, own, out[rows])
+            finish(rows)
+
+        for band, first in self._bands:
+            in_ranges(partial(read, band, first), len(band), _WORK_PER_CELL * len(band) * self.width)
+
+
+def _multiplied(bundle: list[Lookup]) -> tuple[Ints, Ints | Strided]:
+    """A pick for each combination of rows, and the cells of those rows one after another."""
+    if len(bundle) == 1:
+        return bundle[0].picks, bundle[0].cells
+    shape, picks = [len(lookup.cells) for lookup in bundle], np.zeros(len(bundle[0].picks), np.int32)
+    for lookup in bundle:
+        picks *= len(lookup.cells)
+        picks += lookup.picks
+    combinations = np.unravel_index(np.arange(math.prod(shape)), shape)
+    listed = [lookup.cells for lookup in bundle if not isinstance(lookup.cells, Strided)]
+    cells = np.stack([rows[chosen] for rows, chosen in zip(listed, combinations, strict=True)], 1)
+    return picks, cells.reshape(-1, cells.shape[2])
+
+
+def _bands(bundles: list[tuple[Ints | Strided, int]], width: int) -> Iterator[Band]:
+    """From each bundle's cells and depth. Lists that follow one another make one band, since they may be thousands."""
+    for is_listed, run in groupby(bundles, lambda bundle: isinstance(bundle[0], np.ndarray)):
+        cells, depths = zip(*run, strict=True)
+        if is_listed:
+            yield Listed(cells, np.repeat(depths, np.array(list(map(len, cells))) // depths), width)
+        else:
+            yield from cells
 
 
 def _bundles(lookups: Iterable[Lookup], steps: int, states: int) -> Iterator[list[Lookup]]:
     most = min(steps // _STEPS_PER_BUNDLED_ROW, _MOST_BUNDLED_CELLS // padded(states))
     bundle: list[Lookup] = []
-    rows = 1
+    rows = 1.0
     for lookup in lookups:
-        if bundle and (rows * len(lookup.cells) > most or len(bundle) >= 16):
+        size = math.inf if isinstance(lookup.cells, Strided) else len(lookup.cells)
+        if bundle and (rows * size > most or len(bundle) >= 16):
             yield bundle
             bundle, rows = [], 1
         bundle.append(lookup)
-        rows *= len(lookup.cells)
+        rows *= size
     yield bundle or [Lookup(np.zeros(steps, np.int32), np.full((1, states), ONE))]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fgdsl.arrays import Floats, Ints, number_rows
+from fgdsl.compute.lanes import WIDTH, aligned_zeros, padded
 from fgdsl.infer.kernels.chain import Moves
-from fgdsl.infer.kernels.lanes import WIDTH, aligned_zeros, padded
 from fgdsl.infer.lattice import cells_at
 from fgdsl.infer.trellis import MOST_MOVES, Trellis
 

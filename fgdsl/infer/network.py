@@ -30,6 +30,10 @@ class Schedule:
     def depends_on_length(self) -> bool:
         return self.least_length > 1 or self.room > 0
 
+    @property
+    def is_one_position(self) -> bool:
+        return self == Schedule(self.first, self.first)
+
     def holds(self, positions: Ints, lengths: Ints | int) -> Bools:
         found = positions >= self.first
         if self.last < math.inf:

@@ -1,18 +1,15 @@
-"""Splits a network into pieces that the known variables make independent, and merges rows that agree on a piece."""
+"""Splits a network into pieces that the known variables make independent."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Floats, Ints, number_rows, run_starts, sums_by
+from fgdsl.arrays import Bools, Ints
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.network import Network
 from fgdsl.infer.ordering import links
 
-_MANY_KEYS = 2**20
 _MOST_PIECES = 64  # more would cost more in Python than they save, so they stay together
 
 
@@ -45,41 +42,3 @@ def restricted(network: Network, evidence: Evidence, also: Bools) -> tuple[Netwo
     groups = tuple(replace(group, scopes=numbers[group.scopes]) for group in network.groups)
     smaller = Network(network.sizes[kept], network.temporal[kept], groups, network.base)
     return smaller, replace(evidence, block=evidence.block[kept], column=evidence.column[kept])
-
-
-def merged(network: Network, evidence: Evidence) -> Evidence:
-    """Equal cases become one, with their weights added. Sequences merge only if nothing is known of them."""
-    seen = np.flatnonzero(evidence.seen)
-    if evidence.starts is None:
-        codes, weights = _distinct_rows(evidence.take(seen), network.sizes[seen].tolist(), evidence.weights)
-        return Evidence.of(len(network.sizes), seen, codes, weights)
-    if len(seen):
-        return evidence
-    examples, places = number_rows([evidence.lengths], evidence.cases)
-    return replace(evidence.only(examples), weights=sums_by(places, evidence.weights))
-
-
-def _distinct_rows(codes: Ints, sizes: list[int], weights: Floats) -> tuple[Ints, Floats]:
-    if math.prod(size + 1 for size in sizes) >= 2**63 or weights.min() != weights.max() or len(sizes) > 8:
-        examples, places = number_rows(codes, len(weights))
-        return codes[:, examples], sums_by(places, weights)
-    # Sorting bare keys is several times faster than finding where each row went.
-    keys: Any = np.zeros(len(weights), np.uint32 if math.prod(size + 1 for size in sizes) < 2**32 else np.uint64)
-    for column, size in zip(codes, sizes, strict=True):
-        keys *= size + 1
-        np.add(keys, column + 1, out=keys, casting="unsafe", dtype=keys.dtype)
-    keys = _sorted(keys)
-    firsts = run_starts([keys])
-    keys, distinct = keys[firsts], np.empty((len(sizes), len(firsts)), codes.dtype)
-    for place in reversed(range(len(sizes))):
-        keys, distinct[place] = np.divmod(keys, sizes[place] + 1)
-    distinct -= 1
-    return distinct, np.diff(firsts, append=len(weights)) * weights[0]
-
-
-def _sorted(keys: Any) -> Any:
-    if len(keys) < _MANY_KEYS:
-        return np.sort(keys)
-    import polars as pl
-
-    return pl.Series(keys).sort().to_numpy()  # on all cores

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Floats, Ints, number_rows
+from fgdsl.arrays import Bools, Floats, Ints, are_equal, number_rows
+from fgdsl.compute.threads import in_parallel
 from fgdsl.infer.engine import Cost
 from fgdsl.infer.evidence import Evidence, Rows
 from fgdsl.infer.network import Factors, Network
-from fgdsl.infer.threads import in_parallel
 
 _BATCH = 2**17  # cells looked up at a time, to stay in cache
 
@@ -63,32 +63,45 @@ class Tally:
     def case_logs(self, log_cells: Floats) -> Floats:
         logs = np.zeros(self._evidence.cases)
         for cases, shard in self._shards():
-            for owners, cells in self._cells(shard):
-                logs[cases] += np.bincount(owners, log_cells[cells].sum(0), shard.cases)
+            for rows, cells in self._cells(shard):
+                logs[cases] += np.bincount(_owners(shard, rows), log_cells[cells].sum(0), shard.cases)
         return logs
 
     @cached_property
     def _counts(self) -> tuple[Ints, Floats]:
         def count(shard: Evidence) -> Floats:
-            found, same = np.zeros(len(self._network.base)), shard.weights.min() == shard.weights.max()
-            for owners, cells in self._cells(shard):
-                weights = shard.weights[0] if same else np.tile(shard.weights[owners], len(cells))
-                np.add.at(found, cells.ravel(), weights)
+            found, same = np.zeros(len(reach)), are_equal(shard.weights)
+            for rows, cells in self._cells(shard):
+                weights = shard.weights[0] if same else np.tile(shard.weights[_owners(shard, rows)], len(cells))
+                np.add.at(found, np.subtract(cells, reach.start, out=cells).ravel(), weights)
             return found
 
-        counts = sum(in_parallel(count, [shard for _, shard in self._shards()]), np.zeros(len(self._network.base)))
+        reach = self._reach
+        counts = sum(in_parallel(count, (shard for _, shard in self._shards())), np.zeros(len(reach)))
         cells = np.flatnonzero(counts)
-        return cells, counts[cells]
+        return cells + reach.start, counts[cells]
+
+    @cached_property
+    def _reach(self) -> range:
+        """The cells that the factors can use, which may be few of the model's."""
+        groups = self._network.groups
+        first = min((int(group.offsets.min()) for group in groups), default=0)
+        return range(first, max((int(group.offsets.max()) + group.cells for group in groups), default=0))
 
     def _shards(self) -> Iterator[tuple[slice, Evidence]]:
-        return self._evidence.shards(max(_BATCH, len(self._network.base) // 2))
+        evidence, schedules = self._evidence, [group.schedule for group in self._network.groups]
+        once_a_case = all(not schedule or schedule.is_one_position for schedule in schedules)
+        steps_a_row = evidence.steps // max(evidence.cases, 1) if once_a_case else 1
+        return evidence.shards(max(_BATCH, len(self._reach) // 2) * steps_a_row)
 
-    def _cells(self, shard: Evidence) -> Iterator[tuple[Ints, Ints]]:
-        """Each row's case, and the [factor, row] cells used."""
-        cases = np.arange(shard.cases)
+    def _cells(self, shard: Evidence) -> Iterator[tuple[Rows, Ints]]:
+        """Some steps or else all cases, and the [factor, row] cells that they use."""
         for group in self._network.groups:
             rows: Rows = shard.steps_of(group.schedule) if group.schedule else slice(None)
-            owners = shard.case_of_step[rows] if group.schedule else cases
-            at_once = max(_BATCH // max(len(owners), 1), 1)
+            at_once = max(_BATCH // max(shard.cases if isinstance(rows, slice) else len(rows), 1), 1)
             for first in range(0, len(group), at_once):
-                yield owners, sliced_offsets(self._network, shard, group.only(slice(first, first + at_once)), (), rows)
+                yield rows, sliced_offsets(self._network, shard, group.only(slice(first, first + at_once)), (), rows)
+
+
+def _owners(shard: Evidence, rows: Rows) -> Ints:
+    return np.arange(shard.cases) if isinstance(rows, slice) else shard.case_of_step[rows]

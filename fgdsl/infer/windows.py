@@ -6,15 +6,20 @@ over pairs of words.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from fgdsl.arrays import Bools, Floats, Ints, number_rows
+from fgdsl.arrays import Bools, Floats, Ints, are_equal
+from fgdsl.compute.threads import in_parallel
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.network import Factors, Network
 from fgdsl.infer.slicing import by_unknown_axes
 
-_SHARD_STEPS = 2**19
+_SHARD_STEPS = 2**18
+
+_Kind = tuple[int, ...]  # the factors that stand at a step
+_Cases = tuple[Ints, Floats]  # codes, and weights unless all are the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,31 +44,39 @@ def windows(network: Network, evidence: Evidence) -> Iterator[tuple[Network, Evi
     """One network for each set of factors that stand together at some step."""
     unknown = np.flatnonzero(~evidence.complete)
     placed = [_Placed(*found) for found in by_unknown_axes(network, ~evidence.complete)]
-    same_weights = evidence.weights.min() == evidence.weights.max()
-    kinds: dict[tuple[int, ...], _Window] = {}
-    for _, shard in evidence.shards(_SHARD_STEPS):
-        for present, steps in _steps_by_kind(placed, shard):
-            if present not in kinds:
-                kinds[present] = _Window(network, unknown, evidence.seen, [placed[number] for number in present])
-            kinds[present].read(shard, steps, same_weights)
-    while kinds:
-        window = kinds.pop(min(kinds))
-        yield window.network, window.evidence(evidence.weights[0])
+    common_weight = evidence.weights[0] if are_equal(evidence.weights) else None
+
+    @cache
+    def window_of(kind: _Kind) -> _Window:
+        return _Window(network, unknown, evidence.seen, [placed[number] for number in kind], common_weight)
+
+    def read(shard: Evidence) -> dict[_Kind, _Cases]:
+        return {kind: window_of(kind).cases(shard, steps) for kind, steps in _steps_by_kind(placed, shard)}
+
+    parts = list(in_parallel(read, (shard for _, shard in evidence.shards(_SHARD_STEPS))))
+    for kind in sorted(set().union(*parts)):
+        window = window_of(kind)
+        yield window.network, window.evidence([part.pop(kind) for part in parts if kind in part])
 
 
-def _steps_by_kind(placed: list[_Placed], shard: Evidence) -> Iterator[tuple[tuple[int, ...], Ints]]:
-    stands = np.zeros((len(placed), shard.steps), np.int8)
+def _steps_by_kind(placed: list[_Placed], shard: Evidence) -> Iterator[tuple[_Kind, Ints]]:
+    stands, left = np.zeros((len(placed), shard.steps), np.bool_), np.ones(shard.steps, np.bool_)
     for row, one in zip(stands, placed, strict=True):
         assert one.factors.schedule is not None
-        row[shard.steps_of(one.factors.schedule) - one.shift] = 1
-    examples, kinds = number_rows(stands, shard.steps)
-    for kind, example in enumerate(examples):
-        yield tuple(np.flatnonzero(stands[:, example]).tolist()), np.flatnonzero(kinds == kind)
+        ahead = shard.holds(one.factors.schedule)[one.shift :]
+        row[: len(ahead)] = ahead
+    while left.any():
+        example = stands[:, np.argmax(left)]
+        alike = (stands == example[:, None]).all(0)
+        left &= ~alike
+        yield tuple(np.flatnonzero(example).tolist()), np.flatnonzero(alike)
 
 
 class _Window:
-    def __init__(self, network: Network, unknown: Ints, seen: Bools, placed: list[_Placed]) -> None:
-        self._temporal, self._seen = network.temporal, seen
+    def __init__(
+        self, network: Network, unknown: Ints, seen: Bools, placed: list[_Placed], common_weight: float | None
+    ) -> None:
+        self._temporal, self._seen, self._common_weight = network.temporal, seen, common_weight
         # (variable, steps ahead of the window, absolute position or 0) -> its number here
         self._sources = {(variable, 0, 0): number for number, variable in enumerate(unknown.tolist())}
         groups = tuple(
@@ -71,22 +84,22 @@ class _Window:
         )
         sizes = network.sizes[[variable for variable, _, _ in self._sources]]
         self.network = Network(sizes, np.zeros(len(sizes), np.bool_), groups, network.base)
-        self._codes: list[Ints] = []
-        self._weights: list[Floats] = []
 
-    def read(self, shard: Evidence, steps: Ints, same_weights: bool) -> None:
+    def cases(self, shard: Evidence, steps: Ints) -> _Cases:
         columns = [
-            shard.at_steps(np.array([variable]), bool(self._temporal[variable]), -position, steps + ahead)
+            shard.at_steps(
+                np.array([variable]), bool(self._temporal[variable]), -position, steps + ahead if ahead else steps
+            )
             for variable, ahead, position in self._sources
             if self._seen[variable]
         ]
-        self._codes.append(np.concatenate([np.zeros((0, len(steps)), np.int8), *columns]))
-        if not same_weights:
-            self._weights.append(shard.weights[shard.case_of_step[steps]])
+        codes = np.concatenate([np.zeros((0, len(steps)), np.int8), *columns])
+        return codes, shard.weights[shard.case_of_step[steps]] if self._common_weight is None else np.zeros(0)
 
-    def evidence(self, common_weight: float) -> Evidence:
-        codes, self._codes = np.concatenate(self._codes, 1), []
-        weights = np.concatenate(self._weights) if self._weights else np.broadcast_to(common_weight, codes.shape[1])
+    def evidence(self, parts: list[_Cases]) -> Evidence:
+        codes, weights = (np.concatenate(column, -1) for column in zip(*parts, strict=True))
+        if self._common_weight is not None:
+            weights = np.broadcast_to(self._common_weight, codes.shape[1])
         seen = [number for (variable, _, _), number in self._sources.items() if self._seen[variable]]
         return Evidence.of(len(self._sources), np.array(seen, np.int64), codes, weights)
 

@@ -44,7 +44,7 @@ def _empty_rows(last: Evaluation) -> Iterator[str]:
     for family, mine in parameters.shares:
         empty = family.simplex.totals(entries[mine]) == 0
         if isinstance(family, DenseRows):
-            cells = family.cells[family.simplex.starts[:-1][empty & (family.simplex.lengths > 1)]]
+            cells = family.cells_of(family.simplex.starts[:-1][empty & (family.simplex.lengths > 1)])
             regions = np.searchsorted([region.first for region in family.regions], cells, "right") - 1
             names = [
                 _row_names(graph, family.regions[n].table_set, cells[regions == n] - family.regions[n].first)

@@ -77,12 +77,15 @@ def _counted(objective: Objective, start: Evaluation) -> Race:
 def _starts(basis: Basis, objective: Objective) -> Iterator[Evaluation]:
     job = basis.job
     symmetric = needs_symmetry_broken(job.graph, job.layout)
-    for number in count():
+
+    def start_of(number: int) -> Evaluation:
         random = np.random.default_rng([job.options.seed, number]) if number or symmetric else None
         start = objective(objective.parameters.start(random))
         if start.log_likelihood == -math.inf:
             raise _impossible_row(basis, start)
-        yield start
+        return start
+
+    return map(start_of, count())
 
 
 def _impossible_row(basis: Basis, start: Evaluation) -> Error:

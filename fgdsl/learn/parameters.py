@@ -43,17 +43,20 @@ class Parameters:
     def start(self, random: np.random.Generator | None) -> Floats:
         """`init` where the model gives it; elsewhere random, or without a generator uniform and 0."""
         simplex, linear = self.simplex, self.linear
-        entries = simplex.spans * (random.standard_exponential(simplex.size) if random else 1)
+        entries = np.concatenate([np.zeros(0), *simplex.init])
+        unset = np.isnan(entries)
+        entries[unset] = simplex.spans[unset] * (random.standard_exponential(np.count_nonzero(unset)) if random else 1)
         weights = random.standard_normal(linear.size) * self._weight_scales if random else np.zeros(linear.size)
-        entries = simplex.normalised(np.where(np.isnan(simplex.init), entries, simplex.init))
-        return np.concatenate([entries, np.where(np.isnan(linear.init), weights, linear.init)])
+        return np.concatenate([simplex.normalised(entries), np.where(np.isnan(linear.init), weights, linear.init)])
 
     def generic_point(self, random: np.random.Generator) -> Floats:
         """Random, well inside the boundaries, and with no regard to `init`."""
         return self.point(random.standard_normal(len(self.scales)) * self.scales)
 
     def log_cells(self, point: Floats) -> Floats:
-        log_cells = self.layout.network.base.copy()
+        base, written = self.layout.network.base, self._written
+        log_cells = np.empty(len(base))
+        log_cells[: written.start], log_cells[written.stop :] = base[: written.start], base[written.stop :]
         for family, mine in self.shares:
             family.write(point[mine], log_cells)
         if self.linear.size:
@@ -71,13 +74,15 @@ class Parameters:
 
     def entry_counts(self, point: Floats, log_cells: Floats, counts: Floats) -> Floats:
         """Expected counts of the probabilities, with their prior."""
-        found = self.simplex.prior.copy()
+        found = np.empty(self.simplex.size)
         for family, mine in self.shares:
-            found[mine] += family.counts(point[mine], log_cells, counts)
+            np.add(self.simplex.prior[mine], family.counts(point[mine], log_cells, counts), out=found[mine])
         return found
 
     def maximised(self, point: Floats, log_cells: Floats, counts: Floats) -> Floats:
         """The closed-form M-step."""
+        if list(map(type, self.families)) == [DenseRows] and not len(self._with_prior):  # saves passes over them
+            return self.simplex.normalised(self.families[0].counts(point, log_cells, counts))
         found = self.entry_counts(point, log_cells, counts)
         return self.simplex.normalised(np.maximum(found, 0, out=found))
 
@@ -117,12 +122,18 @@ class Parameters:
         return replace(self.graph, table_sets=tuple(sets), params=self.linear.fitted_params(point[self.weights]))
 
     @cached_property
+    def _written(self) -> slice:
+        """A run of cells that every point sets, often nearly all."""
+        runs = (family.places for family in self.families if isinstance(family, DenseRows))
+        return next((run for run in runs if isinstance(run, slice)), slice(0, 0))
+
+    @cached_property
     def place_of_cell(self) -> Ints:
         """[cell] its place in a point if it is a free cell of a plain dense table, else -1."""
         places = np.full(len(self.layout.network.base), -1)
         for family, mine in self.shares:
             if isinstance(family, DenseRows):
-                places[family.cells] = np.arange(mine.start, mine.stop)
+                places[family.places] = np.arange(mine.start, mine.stop)
         places[self.linear.cells] = self.simplex.size + self.linear.params + np.arange(len(self.linear.cells))
         return places
 

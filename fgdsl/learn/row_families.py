@@ -6,13 +6,16 @@ from typing import Protocol
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, log, number_rows, starts_of
+from fgdsl.arrays import Floats, Ints, dot, joined_floats, log, number_rows, starts_of
+from fgdsl.compute.threads import in_ranges
 from fgdsl.infer.gates import Gates
 from fgdsl.infer.layout import Layout, Region, spare_mass
 from fgdsl.learn.simplex import Simplex
 from fgdsl.model.families import Family, NoisyOr, Plain, Sparse
 from fgdsl.model.graph import Graph, TableSet
 from fgdsl.model.options import FitOptions
+
+_WORK_PER_LOG = 8
 
 
 class RowFamily(Protocol):
@@ -52,26 +55,36 @@ class DenseRows:
         self._graph, self.regions = graph, regions
         cells, masses, parts = zip(*(self._free_cells(region, options) for region in regions), strict=True)
         self._firsts = starts_of([len(part) for part in cells])
-        self.cells, self.masses = np.concatenate(cells), np.concatenate(masses)
+        self.masses = joined_floats(masses)
         self.simplex = Simplex.joined(list(parts))
         self.free_parameters = self.simplex.size - len(self.simplex.lengths)
         self._log_masses = None if (self.masses == 1).all() else np.log(self.masses)
-        self.log_prior_offset = 0.0 if self._log_masses is None else float(self.simplex.prior @ self._log_masses)
-        whole = len(self.cells) and self.cells[-1] - self.cells[0] == len(self.cells) - 1
-        self._places: Ints | slice = slice(self.cells[0], self.cells[-1] + 1) if whole else self.cells
+        self.log_prior_offset = 0.0 if self._log_masses is None else dot(self.simplex.prior, self._log_masses)
+        places = np.concatenate(cells)
+        whole = len(places) and places[-1] - places[0] == len(places) - 1
+        self.places: Ints | slice = slice(places[0], places[-1] + 1) if whole else places
+
+    def cells_of(self, entries: Ints) -> Ints:
+        return self.places.start + entries if isinstance(self.places, slice) else self.places[entries]
 
     def write(self, entries: Floats, log_cells: Floats) -> None:
-        log_cells[self._places] = log(entries) if self._log_masses is None else log(entries) + self._log_masses
+        if isinstance(self.places, slice) and self._log_masses is None:
+            mine = log_cells[self.places]
+            in_ranges(lambda part: log(entries[part], mine[part]), len(mine), _WORK_PER_LOG * len(mine))
+        else:
+            log_cells[self.places] = log(entries) + (0 if self._log_masses is None else self._log_masses)
 
     def counts(self, entries: Floats, log_cells: Floats, cell_counts: Floats) -> Floats:
-        return cell_counts[self._places]
+        return cell_counts[self.places]
 
     def fitted(self, entries: Floats) -> Iterator[tuple[int, Family]]:
         for place, region in enumerate(self.regions):
             tables, mine = self._graph.table_sets[region.table_set], slice(*self._firsts[place : place + 2])
             assert isinstance(tables.family, Plain)
-            values = np.nan_to_num(spelled_out(tables.family.values, tables))
-            values[self.cells[mine] - region.first] = entries[mine] * self.masses[mine]
+            values = entries[mine] * self.masses[mine]
+            if tables.family.values is not None:
+                learned, values = values, np.nan_to_num(spelled_out(tables.family.values, tables))
+                values[self.cells_of(np.arange(mine.start, mine.stop)) - region.first] = learned
             yield region.table_set, Plain(values.reshape(tables.count, *tables.shape))
 
     def _free_cells(self, region: Region, options: FitOptions) -> tuple[Ints, Floats, Simplex]:
@@ -85,13 +98,13 @@ class DenseRows:
             return (
                 np.arange(region.first, region.cells.stop),
                 ones,
-                Simplex(np.full(len(init) // length, length), prior, init, ones),
+                Simplex(np.full(len(init) // length, length), prior, (init,), ones),
             )
         rows = spelled_out(family.values, tables).reshape(-1, length)
         spare = spare_mass(rows)
         free = np.isnan(rows) & (spare > 0)
         places, lengths = np.flatnonzero(free), free.sum(1)
-        simplex = Simplex(lengths[lengths > 0], prior[places], init[places], np.ones(len(places)))
+        simplex = Simplex(lengths[lengths > 0], prior[places], (init[places],), np.ones(len(places)))
         return region.first + places, spare[places // length, 0], simplex
 
 
@@ -115,11 +128,11 @@ class ListedRows:
         self._places, self._rests = np.arange(len(self._rows)) + self._rows, np.cumsum(listed + 1) - 1
         spans = np.ones(len(self._rows) + len(listed))
         spans[self._rests] = tables.row_length - listed
-        self.simplex = Simplex(listed + 1, prior * spans, np.full(len(spans), np.nan), spans)
+        self.simplex = Simplex(listed + 1, prior * spans, (np.broadcast_to(np.nan, len(spans)),), spans)
         all_rows = tables.count * tables.cells // tables.row_length
         self.free_parameters = all_rows * (tables.row_length - 1)
         unseen = (all_rows - len(listed)) * tables.row_length * np.log(tables.row_length)
-        self.log_prior_offset = -prior * float(unseen + spans @ np.log(np.maximum(spans, 1)))
+        self.log_prior_offset = -prior * float(unseen + dot(spans, np.log(np.maximum(spans, 1))))
 
     def write(self, entries: Floats, log_cells: Floats) -> None:
         log_cells[self._region.cells] = log(entries[self._places])
@@ -149,7 +162,7 @@ class NoisyOrRows:
         init, ones = init.ravel()[self._free], np.ones(2 * len(self._free))
         prior = options.prior if self._family.prior is None else self._family.prior
         self.simplex = Simplex(
-            np.full(len(self._free), 2), prior * ones, np.column_stack([1 - init, init]).ravel(), ones
+            np.full(len(self._free), 2), prior * ones, (np.column_stack([1 - init, init]).ravel(),), ones
         )
 
     def write(self, entries: Floats, log_cells: Floats) -> None:

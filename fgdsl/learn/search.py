@@ -51,12 +51,11 @@ def race(
     """
     found: Race | None = None
     try:
-        for number, start in enumerate(starts):
-            run = Run(start, [start.objective])
+        for number, run in enumerate(map(_begun, starts)):
             found = found or Race(run)
             try:
                 leader = found.best.trace[-1] if number else -math.inf
-                _climb(run, learner(start), stopping, leader, number, count if number < count else most)
+                _climb(run, learner(run.last), stopping, leader, number, count if number < count else most)
             finally:
                 found.objectives.append(run.trace[-1])
                 # An equal later start does not displace an earlier, so rounding never picks the winner.
@@ -71,6 +70,11 @@ def race(
     assert found is not None
     found.objectives.sort(reverse=True)
     return found
+
+
+def _begun(start: Evaluation) -> Run:
+    """Only the run keeps the start, which may be large, so it is freed after one iteration."""
+    return Run(start, [start.objective])
 
 
 def _climb(run: Run, climb: Climb, stopping: Stopping, leader: float, number: int, count: int) -> None:

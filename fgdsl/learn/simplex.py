@@ -5,23 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, joined, starts_of
+from fgdsl.arrays import Floats, Ints, joined, joined_floats, starts_of
 
 
 @dataclass(frozen=True, eq=False)
 class Simplex:
     lengths: Ints  # [row], none 0
     prior: Floats  # [entry] pseudo-counts
-    init: Floats  # [entry] in proportion; NaN where the model gives none
+    init: tuple[Floats, ...]  # [entry] once joined; in proportion, and NaN where the model gives none
     spans: Floats  # [entry] how many cells it stands for
 
     @classmethod
     def joined(cls, parts: list["Simplex"]) -> "Simplex":
         if len(parts) == 1:
             return parts[0]
-        lengths = joined(part.lengths for part in parts)
-        columns = ([np.zeros(0), *(getattr(part, name) for part in parts)] for name in ("prior", "init", "spans"))
-        return cls(lengths, *map(np.concatenate, columns))
+        prior, spans = joined_floats([part.prior for part in parts]), joined_floats([part.spans for part in parts])
+        init = tuple(piece for part in parts for piece in part.init)
+        return cls(joined(part.lengths for part in parts), prior, init, spans)
 
     @cached_property
     def starts(self) -> Ints:
@@ -44,7 +44,8 @@ class Simplex:
         if not totals.all():
             entries = np.where(self.spread(totals) > 0, entries, self.spans)
             totals = self.totals(entries)
-        return entries / self.spread(totals)
+        divisors = self.spread(totals)
+        return np.divide(entries, divisors, out=divisors)
 
     def softmax(self, logits: Floats) -> Floats:
         return self.normalised(np.exp(logits - self.spread(np.maximum.reduceat(logits, self.starts[:-1]))))

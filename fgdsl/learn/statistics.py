@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints, log, sums_by
+from fgdsl.arrays import Floats, Ints, are_equal, dot, log, sums_by
 from fgdsl.learn.fit import Learned
 from fgdsl.learn.identifiability import is_identifiable, rows_needed
 from fgdsl.learn.standard_errors import StandardErrors
@@ -65,7 +65,7 @@ class FitStatistics:
         ):
             return None, None
         rows, contexts = self._pooled_weights(np.append(given, observed)), self._pooled_weights(given)
-        saturated = float(rows @ log(rows) - contexts @ log(contexts))
+        saturated = dot(rows, log(rows)) - dot(contexts, log(contexts))
         countable = np.log2(schema.sizes[observed]).sum() + math.log2(len(contexts)) < 53
         df = len(contexts) * (math.prod(schema.sizes[observed].tolist()) - 1) - self._k if countable else None
         return max(2 * (saturated - log_likelihood), 0.0), df
@@ -101,7 +101,7 @@ class FitStatistics:
             keys += evidence.take(variable[None])[0].astype(np.uint64)
             keys *= _MIXER
             keys ^= keys >> np.uint64(32)
-        if evidence.weights.min() == evidence.weights.max():
+        if are_equal(evidence.weights):
             return np.unique(keys, return_counts=True)[1] * evidence.weights[0]
         weights = sums_by(np.unique(keys, return_inverse=True)[1], evidence.weights)
         return weights[weights > 0]

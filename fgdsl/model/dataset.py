@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fgdsl.arrays import Floats, Ints
+from fgdsl.arrays import Floats, Ints, dot
 from fgdsl.errors import Span
 
 MISSING = -1
@@ -33,4 +33,4 @@ class Dataset:
     @property
     def total_weight(self) -> float:
         """N: for sequences, the weight of all their steps."""
-        return float(self.weights.sum() if self.starts is None else self.weights @ np.diff(self.starts))
+        return float(self.weights.sum()) if self.starts is None else dot(self.weights, np.diff(self.starts))

@@ -14,8 +14,8 @@ from fgdsl.infer.engine import Decoder, Draws, weighted_sum
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.exact import Exact, exact_decoder
 from fgdsl.infer.junction import Junction
+from fgdsl.infer.merging import merged
 from fgdsl.infer.network import Network
-from fgdsl.infer.pieces import merged
 from fgdsl.model.options import FitOptions
 from fgdsl.plan.budget import is_exact
 

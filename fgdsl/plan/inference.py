@@ -14,7 +14,7 @@ from fgdsl.infer.engine import Cost, Engine
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.exact import Exact
 from fgdsl.infer.layout import Layout
-from fgdsl.infer.pieces import merged
+from fgdsl.infer.merging import merged
 from fgdsl.model.options import FitOptions
 from fgdsl.plan.budget import FIT_PASSES, is_exact
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from fgdsl.compute.threads import thread_count
 from fgdsl.errors import Error
-from fgdsl.infer.threads import thread_count
 from fgdsl.shards.pool import Item, Lazy, LocalPool, Pool, Result, added
 
 try:

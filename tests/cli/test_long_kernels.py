@@ -9,8 +9,8 @@ PROGRAM = """\
 import signal, sys
 import numpy as np
 import fgdsl.cli.main as cli
-from fgdsl.infer.kernels.jit import Kernel
-from fgdsl.infer.threads import in_parallel
+from fgdsl.compute.jit import Kernel
+from fgdsl.compute.threads import in_parallel
 
 @Kernel
 def spin(steps, total):

@@ -21,7 +21,7 @@ def any_size(request, monkeypatch):
     """Sends small files down the paths that large ones take."""
     if request.param != "small":
         monkeypatch.setattr(delimited, "SMALL_TEXT", 0)
-        monkeypatch.setattr(tokens, "SMALL_TEXT", 0)
+        monkeypatch.setattr(tokens, "_SHORT_TEXT", 0)
     if request.param == "many batches":
         monkeypatch.setattr(decoding, "BLOCK", 32)
         monkeypatch.setattr(delimited, "_CELLS_AT_A_TIME", 12)

@@ -40,7 +40,7 @@ def numbers(fit):
     ("name", "options"), [*((name, {}) for name in MODELS), *(("pairs", options) for options in APPROXIMATE)]
 )
 def test_the_threads_change_no_bit(name, options, monkeypatch):
-    monkeypatch.setattr("fgdsl.infer.threads._LEAST_WORK", 1000)
+    monkeypatch.setattr("fgdsl.compute.threads._LEAST_WORK", 1000)
     monkeypatch.setattr("fgdsl.infer.slicing._BATCH", 500)
     found = []
     for threads in "137":

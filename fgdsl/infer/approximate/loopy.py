@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from fgdsl.arrays import Bools, Floats, Ints, runs
+from fgdsl.compute.threads import Result, in_parallel
 from fgdsl.infer.approximate.ground import Ground
 from fgdsl.infer.approximate.propagation import Propagation, Rounds, Settling
 from fgdsl.infer.engine import Cost, Expectations, Posterior, Sites, weighted_sum
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.network import Network
-from fgdsl.infer.threads import Result, in_parallel
 from fgdsl.infer.unroll import Batch, batches
 from fgdsl.model.limits import check_memory, fits_memory
 

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from fgdsl.arrays import Bools, Floats
+from fgdsl.compute.threads import chunks, in_parallel
 from fgdsl.infer.approximate.pairwise import Pairwise
 from fgdsl.infer.approximate.walkers import IMPOSSIBLE, web_of, work_of
 from fgdsl.infer.completed import Completed
@@ -12,7 +13,6 @@ from fgdsl.infer.engine import Cost, Expectations
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.kernels.gibbs import conditionals
 from fgdsl.infer.network import Network
-from fgdsl.infer.threads import chunks, in_parallel
 from fgdsl.infer.unroll import batches
 
 NAME = "each variable given the rest"
@@ -76,7 +76,7 @@ class _Sparse:
             log_z, found = 0.0, np.zeros_like(counts)
             scratch = np.empty(len(web.offsets), np.int64), np.empty(web.sizes.max())
             for _, shard in self._evidence.only(slice(*bounds)).shards(_MOST_STATES // len(everything)):
-                states = np.ascontiguousarray(shard.take(everything).T, np.int32)
+                states = shard.take(everything).T.astype(np.int32, "C")
                 log_z += kernel(web, logs, states, np.array(shard.weights), found, *scratch)
             return log_z, found
 

@@ -5,10 +5,10 @@ from itertools import product
 import numpy as np
 
 from fgdsl.arrays import Floats, Ints, joined, log_sum_exp, starts_of
+from fgdsl.compute.threads import chunks, in_parallel
 from fgdsl.infer.evidence import Evidence
 from fgdsl.infer.kernels.gibbs import Records, Web, sweep
 from fgdsl.infer.network import Network
-from fgdsl.infer.threads import chunks, in_parallel
 from fgdsl.model.limits import check_memory
 from fgdsl.progress import announce
 

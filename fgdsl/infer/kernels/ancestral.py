@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fgdsl.arrays import Floats, Ints
-from fgdsl.infer.kernels.jit import Kernel, helper
+from fgdsl.compute.jit import Kernel, helper
 
 DENSE, SPARSE, NOISY_OR = 0, 1, 2
 _SHORT_ROW = 8  # counting is quicker than bisection up to here

@@ -8,7 +8,7 @@ axis, and the later variables that its inputs mention. An input is factor f, or 
 from typing import NamedTuple
 
 from fgdsl.arrays import Floats, Ints
-from fgdsl.infer.kernels.jit import helper
+from fgdsl.compute.jit import helper
 
 END = -1
 UNKNOWN = -1

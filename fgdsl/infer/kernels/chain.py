@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from fgdsl.arrays import Floats, Ints
-from fgdsl.infer.kernels.jit import Kernel, helper
-from fgdsl.infer.kernels.lanes import WIDTH, any_below, load, splat, store, total, where_positive
+from fgdsl.compute.jit import Kernel, helper
+from fgdsl.compute.lanes import WIDTH, any_below, load, splat, store, total, where_positive
 from fgdsl.infer.kernels.mixture import add_to_rows, product_of_rows
 from fgdsl.infer.kernels.sizes import Hint, Size, hinted
 

@@ -3,9 +3,9 @@
 import math
 
 from fgdsl.arrays import Floats, Ints
+from fgdsl.compute.jit import Kernel
 from fgdsl.infer.kernels.chain import Emissions, Moves
 from fgdsl.infer.kernels.chain_logs import first_best
-from fgdsl.infer.kernels.jit import Kernel
 from fgdsl.infer.kernels.mixture import largest, sum_of_rows
 from fgdsl.infer.kernels.sizes import Hint, hinted
 

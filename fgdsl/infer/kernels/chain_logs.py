@@ -3,9 +3,9 @@
 import math
 
 from fgdsl.arrays import Floats, Ints
+from fgdsl.compute.jit import Kernel, helper
+from fgdsl.compute.lanes import WIDTH, larger, load, splat, store
 from fgdsl.infer.kernels.chain import SAFE_PREDICTION, Emissions, Moves, Tallies, predict
-from fgdsl.infer.kernels.jit import Kernel, helper
-from fgdsl.infer.kernels.lanes import WIDTH, larger, load, splat, store
 from fgdsl.infer.kernels.mixture import add_to_rows, largest, sum_of_rows
 from fgdsl.infer.kernels.sizes import Hint, Size, hinted
 

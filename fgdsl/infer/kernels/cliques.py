@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgdsl.arrays import Floats, Ints
+from fgdsl.compute.jit import helper, ln, view
 from fgdsl.infer.kernels.buckets import END, UNKNOWN, Structure, Tree
-from fgdsl.infer.kernels.jit import helper, ln, view
 
 MULTIPLY, ADD, COLLECT = 0, 1, 2
 BLOCK = 512  # cells of a clique whose places in the smaller table are listed, not counted out

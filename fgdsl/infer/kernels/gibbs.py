@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from fgdsl.arrays import Bools, Floats, Ints
-from fgdsl.infer.kernels.jit import Kernel, helper, ln
+from fgdsl.compute.jit import Kernel, helper, ln
 from fgdsl.infer.kernels.mixture import largest
 
 

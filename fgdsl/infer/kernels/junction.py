@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from fgdsl.arrays import Floats, Ints
+from fgdsl.compute.jit import Kernel, helper, ln
 from fgdsl.infer.kernels.buckets import DROPPED, END, UNKNOWN, Structure, Tree, build_cliques, slice_factors
 from fgdsl.infer.kernels.chain_logs import first_best, has_rival
 from fgdsl.infer.kernels.cliques import (
@@ -19,7 +20,6 @@ from fgdsl.infer.kernels.cliques import (
     sum_out,
     sum_out_logs,
 )
-from fgdsl.infer.kernels.jit import Kernel, helper, ln
 from fgdsl.infer.kernels.mixture import largest
 
 _SAFE_PRODUCT = 1e-280

@@ -3,12 +3,11 @@
 import math
 
 from fgdsl.arrays import Floats, Ints
-from fgdsl.infer.kernels.jit import Kernel, helper, ln
-from fgdsl.infer.kernels.lanes import WIDTH, load, prefetch, splat, store, total
+from fgdsl.compute.jit import Kernel, helper
+from fgdsl.compute.lanes import WIDTH, in_registers, load, prefetch, splat, store, total
 from fgdsl.infer.kernels.sizes import Hint, Size, hinted
 
 _SAFE_TOTAL = 1e-200  # factors are at most 1, so beside this much whatever underflowed is nothing
-_LEAST_PRODUCT = 1e-100
 _CACHED_CELLS = 2**15
 _AHEAD = 12  # rows
 
@@ -45,41 +44,68 @@ def largest(numbers: Floats) -> float:
     return top
 
 
+@helper
+def _mix_in_logs(
+    logs: Floats, picks: Ints, weight: float, counts: Floats, size: Size, row: int, joint: Floats
+) -> float:
+    sum_of_rows(logs, picks, size, row, joint)
+    mass, shift = 0.0, largest(joint)
+    if shift == -math.inf:
+        return shift
+    for state in range(len(joint)):
+        joint[state] = math.exp(joint[state] - shift)
+        mass += joint[state]
+    for lane in range(0, size.width, WIDTH):
+        add_to_rows(counts, picks, size, row, lane, load(joint, lane) * splat(weight / mass))
+    return weight * (math.log(mass) + shift)
+
+
 @Kernel
-def mix(values: Floats, logs: Floats, picks: Ints, weights: Floats, counts: Floats, joint: Floats, hint: Hint) -> float:
+def mix(
+    values: Floats, logs: Floats, picks: Ints, weights: Floats, counts: Floats, masses: Floats, work: Floats, hint: Hint
+) -> float:
     """joint[k] = Π values[picks[row, term], k]. Adds weight · joint / Σ joint to the same rows of `counts`.
 
-    Returns Σ weight · ln Σ joint.
+    Σ weight · ln Σ joint is the result + Σ weight · ln `masses`. The result is NaN if `logs` is empty and needed.
+    Rows are best sorted by their first picks.
     """
-    size = hinted(hint, values.shape[1], picks.shape[1])
-    states = size.width
-    log_z, masses, ahead = 0.0, 1.0, len(picks) - _AHEAD if values.size > _CACHED_CELLS else 0
-    for row in range(len(picks)):
-        for lane in range(0, states if row < ahead else 0, WIDTH):
-            at = picks[row + _AHEAD, size.terms - 1] * states + lane  # rows are sorted by their first picks
-            prefetch(values, at)
-            prefetch(counts, at)
+    size, faint = hinted(hint, values.shape[1], picks.shape[1]), 0
+    joint, pending = in_registers(work[0], size.is_small), in_registers(work[1], size.is_small)
+    for lane in range(0, size.width, WIDTH):
+        store(pending, lane, splat(0.0))
+    fetching = len(picks) - _AHEAD if values.size > _CACHED_CELLS else 0
+    for row in range(len(picks)):  # with no call in it, not even for a log, since that would empty the registers
+        if row < fetching:
+            at = picks[row + _AHEAD, size.terms - 1] * size.width
+            for lane in range(0, size.width, WIDTH):
+                prefetch(values, at + lane)
+                prefetch(counts, at + lane)
         sums = splat(0.0)
-        for lane in range(0, states, WIDTH):
+        for lane in range(0, size.width, WIDTH):
             product = product_of_rows(values, picks, size, row, lane)
             store(joint, lane, product)
             sums += product
-        mass, shift = total(sums), 0.0
-        if mass < _SAFE_TOTAL:
-            sum_of_rows(logs, picks, size, row, joint)
-            mass, shift = 0.0, largest(joint)
-            if shift == -math.inf:
-                return shift
-            for state in range(states):
-                joint[state] = math.exp(joint[state] - shift)
-                mass += joint[state]
-        if weights[row] == 1 and shift == 0 and _LEAST_PRODUCT < masses < 1 / _LEAST_PRODUCT:
-            masses *= mass  # one log then serves many rows
-        else:
-            log_z += weights[row] * (ln(mass) + shift)
-            if not _LEAST_PRODUCT < masses < 1 / _LEAST_PRODUCT:
-                log_z, masses = log_z + ln(masses), 1.0
-        scale = splat(weights[row] / mass)
-        for lane in range(0, states, WIDTH):
-            add_to_rows(counts, picks, size, row, lane, load(joint, lane) * scale)
-    return log_z + ln(masses)
+        mass = masses[row] = total(sums)
+        faint += mass < _SAFE_TOTAL
+        scale = splat(0.0 if mass < _SAFE_TOTAL else weights[row] / mass)
+        for lane in range(0, size.width, WIDTH):
+            shares = load(joint, lane) * scale
+            store(joint, lane, shares)
+            store(pending, lane, load(pending, lane) + shares)
+        for term in range(1, size.terms):
+            at = picks[row, term] * size.width
+            for lane in range(0, size.width, WIDTH):
+                store(counts, at + lane, load(counts, at + lane) + load(joint, lane))
+        if row + 1 == len(picks) or picks[row + 1, 0] != picks[row, 0]:
+            at = picks[row, 0] * size.width
+            for lane in range(0, size.width, WIDTH):
+                store(counts, at + lane, load(counts, at + lane) + load(pending, lane))
+                store(pending, lane, splat(0.0))
+    if faint and not len(logs):
+        return math.nan
+    log_z = 0.0
+    for row in range(len(picks) if faint else 0):
+        if masses[row] < _SAFE_TOTAL:
+            log_z += _mix_in_logs(logs, picks, weights[row], counts, size, row, work[0])
+            masses[row] = 1.0
+    return log_z

@@ -5,12 +5,12 @@ A tuple's length is part of its type. So a size that is passed as a tuple's leng
 
 from typing import NamedTuple
 
-from fgdsl.infer.kernels.jit import helper
-from fgdsl.infer.kernels.lanes import WIDTH
+from fgdsl.compute.jit import helper
+from fgdsl.compute.lanes import REGISTER_CELLS, WIDTH
 
 Hint = tuple[tuple[int, ...], tuple[int, ...]]
 _STEP = 4  # states
-_MOST_STEPS, _MOST_TERMS = 8, 2  # a longer hint stands for any size
+_MOST_STEPS, _MOST_TERMS = REGISTER_CELLS // _STEP, 2  # a longer hint stands for any size
 
 
 class Size(NamedTuple):

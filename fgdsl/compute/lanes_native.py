@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from fgdsl.infer.kernels import lanes
+from fgdsl.compute import lanes
 
 _VECTOR = ir.VectorType(ir.DoubleType(), lanes.WIDTH)
 _INDEX = ir.IntType(32)
@@ -78,6 +78,15 @@ def _prefetch(builder: Any, place: Any) -> None:
     builder.call(fetch, [builder.bitcast(place, cgutils.voidptr_t), for_reading, into_every_cache, of_data])
 
 
+@lower_builtin(lanes.in_registers, types.Array, types.Boolean)  # type: ignore[untyped-decorator]
+def _in_registers(context: Any, builder: Any, signature: Any, arguments: list[Any]) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    space = cgutils.alloca_once(builder, ir.ArrayType(_VECTOR, lanes.REGISTER_CELLS // lanes.WIDTH))
+    array.data = builder.select(arguments[1], builder.bitcast(space, array.data.type), array.data)
+    return array._getvalue()
+
+
+type_callable(lanes.in_registers)(lambda context: lambda scratch, fits: scratch)
 _PLACE, _PAIR = (types.Array, types.Integer), (LanesType, LanesType)
 _define(lanes.load, _PLACE, _LANES, lambda builder, place: builder.load(place, align=8))
 _define(lanes.store, (*_PLACE, LanesType), types.none, lambda builder, place, vector: builder.store(vector, place, 8))

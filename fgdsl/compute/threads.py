@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cache, partial
-from itertools import pairwise
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from itertools import chain, islice, pairwise, starmap
+from typing import TYPE_CHECKING, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from fgdsl.arrays import Ints
 from fgdsl.model.limits import fits_memory
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor
 
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
@@ -50,21 +50,29 @@ def chunks(items: int, work: float, overhead: float = 0, starts: Ints | None = N
 
 def in_parallel(function: Callable[[Item], Result], items: Iterable[Item], at_once: int = 2**31) -> Iterator[Result]:
     """Like `map`. Few results wait at a time, since each may be as large as the model."""
-    todo, threads = list(items), min(thread_count(), at_once)
-    if len(todo) == 1 or threads == 1:
+    rest, threads = iter(items), min(thread_count(), at_once)
+    firsts = list(islice(rest, 2))
+    todo = chain(firsts, rest)
+    if len(firsts) == 1 or threads == 1:
         yield from map(function, todo)
         return
-    waiting: deque[Future[Result]] = deque()
+    waiting: deque[_Task[Result]] = deque()
     try:
         for item in todo:
-            waiting.append(_submit(threads, partial(function, item)))
+            waiting.append(_Task(partial(function, item), _pool("helpers", threads - 1, os.getpid())))
             if len(waiting) > 2 * threads:
-                yield _result(waiting.popleft())
+                yield _first_result(waiting)
         while waiting:
-            yield _result(waiting.popleft())
+            yield _first_result(waiting)
     finally:
-        for future in waiting:
-            future.cancel()
+        for task in waiting:
+            task.future.cancel()
+
+
+def in_ranges(function: Callable[[slice], object], items: int, work: float) -> None:
+    """For a function that writes its results in place."""
+    for _ in in_parallel(function, starmap(slice, chunks(items, work))):
+        pass
 
 
 def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -75,27 +83,46 @@ def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, 
 
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
         work = partial(function, *arguments, **keywords)
-        return _result(_submit(1, work)) if threading.current_thread() is threading.main_thread() else work()
+        if threading.current_thread() is not threading.main_thread():
+            return work()
+        return _Task(work, _pool("long calls", 1, os.getpid())).result()
 
     return call
 
 
-def _submit(threads: int, work: Callable[[], Result]) -> "Future[Result]":
-    """In the caller's context, so that whoever listens for progress hears the work."""
-    return _pool(threads, os.getpid()).submit(copy_context().run, work)
+class _Task(Generic[Result]):
+    def __init__(self, work: Callable[[], Result], pool: "ThreadPoolExecutor") -> None:
+        self._work = work
+        self.future = pool.submit(copy_context().run, work)  # so that whoever listens for progress hears the work
+
+    def do_unless_begun(self) -> None:
+        if self.future.cancel():
+            self.future = type(self.future)()
+            try:
+                self.future.set_result(self._work())
+            except Exception as fault:  # it waits its turn, like one from a thread
+                self.future.set_exception(fault)
+
+    def result(self) -> Result:
+        """Wakes now and then, because Polars installs a signal handler under which Ctrl-C does not end a wait."""
+        while not self.future.done():
+            with suppress(TimeoutError):
+                self.future.exception(_WAKE)
+        return self.future.result()
 
 
-def _result(future: "Future[Result]") -> Result:
-    """Wakes now and then, because Polars installs a signal handler under which Ctrl-C does not end a wait."""
-    while not future.done():
-        with suppress(TimeoutError):
-            future.exception(_WAKE)
-    return future.result()
+def _first_result(waiting: deque[_Task[Result]]) -> Result:
+    """The caller works while it waits: a thread that is woken beside it often finds no core for milliseconds."""
+    for task in waiting:
+        if waiting[0].future.done():
+            break
+        task.do_unless_begun()
+    return waiting.popleft().result()
 
 
 @cache
-def _pool(threads: int, process: int) -> "ThreadPoolExecutor":
+def _pool(purpose: str, threads: int, process: int) -> "ThreadPoolExecutor":
     """Keyed by process, because a pool's threads do not survive a fork."""
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(threads, thread_name_prefix="fgdsl")
+    return ThreadPoolExecutor(threads, thread_name_prefix=f"fgdsl {purpose}")

@@ -11,6 +11,7 @@ import numpy as np
 from fgdsl.arrays import Floats
 
 WIDTH = 8
+REGISTER_CELLS = 4 * WIDTH
 
 
 def padded(size: int) -> int:
@@ -57,3 +58,11 @@ def any_below(lanes: Floats, bounds: Floats) -> bool:
 
 def prefetch(array: Floats, at: int) -> None:
     """Only a hint that these will be read soon."""
+
+
+def in_registers(scratch: Floats, fits: bool) -> Floats:
+    """If `scratch` fits in REGISTER_CELLS, space that nothing else points to, so the compiler may keep it in registers.
+
+    Its content is unknown at first. `fits` should be a constant to the compiler.
+    """
+    return scratch

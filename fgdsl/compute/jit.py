@@ -14,7 +14,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from fgdsl.infer.threads import interruptible
+from fgdsl.compute.threads import interruptible
 from fgdsl.progress import COMPILING, announce
 
 Arguments = ParamSpec("Arguments")
@@ -25,6 +25,8 @@ _PATIENCE = 0.1  # seconds of interpreting, well under what loading Numba costs
 _SECONDS_PER_OPERATION = 1e-6
 _LONG = 3e8  # operations; fewer end too soon for Ctrl-C to be kept waiting
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+unsigned = np.uint64  # such an index cannot count from the end, which spares the compiled code a test
 
 _unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
 _compiling = threading.Lock()
@@ -69,7 +71,7 @@ class Kernel(Generic[Arguments, Result]):
 def _compile(source: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     import numba.extending
 
-    import fgdsl.infer.kernels.lanes_native  # noqa: F401
+    import fgdsl.compute.lanes_native  # noqa: F401
 
     _announce_compiles()
     while _unregistered:
