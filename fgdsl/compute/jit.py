@@ -5,6 +5,7 @@ They allocate nothing: callers pass in all scratch space, which frees the compil
 """
 
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -30,6 +31,11 @@ unsigned = np.uint64  # such an index cannot count from the end, which spares th
 
 _unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
 _compiling = threading.Lock()
+
+
+def is_loaded() -> bool:
+    """Whether Numba's start-up has been paid for."""
+    return "fgdsl.compute.lanes_native" in sys.modules
 
 
 def helper(function: Function) -> Function:

@@ -1,6 +1,5 @@
 """Plain text as a table of one column, with a row for each token."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fgdsl.arrays import number_keys
+from fgdsl.compute.jit import is_loaded
 from fgdsl.compute.threads import in_parallel
 from fgdsl.data.cells import Batch, Cells, Groups
 from fgdsl.data.decoding import LINE
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 _LINE_END = ord("\n")
-_OTHER_SPACES = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
 _CHARACTERS_AT_A_TIME = 2**22
 _SHORT_TEXT = 2**22  # bytes that Python splits in less time than Numba takes to load
+_TINY_TEXT = 2**17  # and than a kernel does, once it has
 _BLOCKS_AT_ONCE = 2  # whoever takes the words cannot keep up with more
 
 
@@ -53,7 +53,7 @@ class Tokens:
     def _words(self) -> Iterator[Words]:
         blocks = self._whole_words()
         first = next(blocks)
-        if len(first) <= _SHORT_TEXT:
+        if len(first) <= _SHORT_TEXT and not (is_loaded() and len(first) > _TINY_TEXT):
             return map(few_words, chain([first], blocks))
         return in_parallel(many_words, chain([first], blocks), _BLOCKS_AT_ONCE)
 
@@ -61,7 +61,6 @@ class Tokens:
         """Blocks end between words, not lines: a corpus may be one line."""
         rest = b""
         for block in self.origin.blocks():
-            block = block if block.isascii() else _OTHER_SPACES.sub(" ", block.decode()).encode()
             if end := max(map(block.rfind, SPACES)) + 1:
                 yield b"".join([rest, memoryview(block)[:end], PADDING])
                 rest = b""

@@ -1,6 +1,7 @@
 """Splits text at its spaces, and numbers the distinct words."""
 
 import os
+import re
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ SPACES = bytes(code for code in range(128) if chr(code).isspace())
 _PIECE = 8  # bytes compared at once
 PADDING = b" " * _PIECE
 
+_OTHER_SPACES = re.compile(r"[^\S\0-\x7f]")
 _IS_SPACE = np.isin(np.arange(256), list(SPACES))
 _LINE_END = ord("\n")
 _STRETCH = 2**12  # bytes whose spaces are listed at once
@@ -48,12 +50,11 @@ class _Vocabulary(NamedTuple):
 def few_words(text: bytes) -> Words:
     lines = list(map(str.split, text.decode().split("\n")))
     lengths = list(map(len, lines))
-    cells = cells_of(chain.from_iterable(lines), 1, sum(lengths))
-    return Words(cells, np.cumsum(lengths)[:-1])
+    return Words(cells_of(chain.from_iterable(lines), 1, sum(lengths)), np.cumsum(lengths)[:-1])
 
 
 def many_words(text: bytes) -> Words:
-    """The same from kernels, for text that has no spaces but SPACES, and ends in PADDING."""
+    """The same from kernels, for text that ends in PADDING."""
     source = _text_of(np.frombuffer(text, np.uint8))
     ids, line_ends, spaces = (np.empty(size, np.int32) for size in (len(text) // 2, len(text), _STRETCH))
     salt = np.frombuffer(os.urandom(_PIECE), np.uint64)[0]  # so that no file can be written to make its words collide
@@ -62,8 +63,12 @@ def many_words(text: bytes) -> Words:
         known = _Vocabulary(np.zeros(slots, np.int32), spelling, np.zeros(slots // 2 + 1, np.int32))
         distinct, count, lines = _number_words.sized(len(text))(source, spaces, salt, known, ids, line_ends)
         slots *= _GROWTH
-    texts = spelling.data[: known.starts[distinct]].tobytes().decode().split()
-    return Words(Cells(texts, ids[None, :count]), line_ends[:lines].copy())
+    spelled = spelling.data[: known.starts[distinct]].tobytes().decode()
+    if others := set(_OTHER_SPACES.findall(spelled)):  # far less to search than the text
+        for other in others:
+            text = text.replace(other.encode(), b" ")
+        return many_words(text)
+    return Words(Cells(spelled.split(), ids[None, :count]), line_ends[:lines].copy())
 
 
 def _text_of(data: Bytes) -> _Text:

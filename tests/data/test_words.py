@@ -12,7 +12,23 @@ from fgdsl.data import words
 from fgdsl.data.words import PADDING, SPACES, few_words, many_words
 
 # Words that agree in their first 8 or 16 bytes, or differ only in length, are the ones a hash table confuses.
-PARTS = ["a", "b", "\0", "é", "語", "abcdefg", "abcdefgh", "\n", "\n", *SPACES.decode()]
+PARTS = [
+    "a",
+    "b",
+    "\0",
+    "é",
+    "語",
+    "’",
+    "\xa0",
+    "\x85",
+    "\u2028",
+    "\u3000",
+    "abcdefg",
+    "abcdefgh",
+    "\n",
+    "\n",
+    *SPACES.decode(),
+]
 
 
 def lines_of(found):
