@@ -40,7 +40,7 @@ def affordable(memory: float) -> int:
 
 def chunks(items: int, work: float, overhead: float = 0, starts: Ints | None = None) -> list[tuple[int, int]]:
     """Ranges of items with equal shares of `work`; each costs `overhead` more. `starts` gives items unequal lengths."""
-    two_pay = work > 2 * _LEAST_WORK + 8 * overhead
+    two_pay = work > 2 * _LEAST_WORK + 3 * overhead
     most = int(max(1, min(items, _MOST_CHUNKS, max(work / (_LEAST_WORK + 16 * overhead), 2 * two_pay))))
     if most == 1:
         return [(0, items)]
