@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from fgdsl.arrays import Floats, Ints
-from fgdsl.compute.jit import Kernel, helper
-from fgdsl.compute.lanes import WIDTH, any_below, load, splat, store, total, where_positive
+from fgdsl.compute.jit import Kernel, helper, unsigned
+from fgdsl.compute.lanes import WIDTH, any_below, in_registers, load, splat, store, total, where_positive
 from fgdsl.infer.kernels.mixture import add_to_rows, product_of_rows
 from fgdsl.infer.kernels.sizes import Hint, Size, hinted
 
@@ -72,15 +72,18 @@ def predict(moves: Moves, context: int, size: Size, before: Floats, out: Floats)
 
 
 @helper
-def _zeros_are_true(emissions: Emissions, moves: Moves, step: int, before: Floats, predicted: Floats) -> bool:
+def _zeros_are_true(
+    emissions: Emissions, moves: Moves, size: Size, step: int, before: Floats, predicted: Floats
+) -> bool:
     """Whether every faint prediction is a 0 that no underflow, at this step or the last, can have made."""
     floor = 1.0
     for term in range(emissions.picks.shape[1]):
         floor *= emissions.floors[emissions.picks[step - 1, term]]
-    for state in range(len(before)):
-        if 0 < predicted[state] < SAFE_PREDICTION or (
-            before[state] > 0 and before[state] * moves.floor < _SAFE_PRODUCT
-        ):
+    for lane in range(0, size.width, WIDTH):
+        prior, alpha = load(predicted, lane), load(before, lane)
+        if any_below(prior, where_positive(prior, splat(SAFE_PREDICTION))):
+            return False
+        if any_below(alpha * splat(moves.floor), where_positive(alpha, splat(_SAFE_PRODUCT))):
             return False
     return floor * SAFE_PREDICTION > _SAFE_PRODUCT
 
@@ -100,29 +103,35 @@ def _forward(
 
     Smoothing needs only the last to sum to 1, and a step that does not wait for a division is much quicker.
     """
-    predicted, bounds = work[0], work[2]
+    predicted, latest, bounds = in_registers(work[0], size.is_small), in_registers(work[1], size.is_small), work[2]
     log_z, product = 0.0, 1.0
     for lane in range(0, size.width, WIDTH):
         store(predicted, lane, splat(1.0))
     for t in range(len(alphas)):
+        step, row = unsigned(first + t), t * size.width
         if t:
-            predict(moves, moves.picks[first + t], size, alphas[t - 1], predicted)
+            predict(moves, moves.picks[step], size, latest, predicted)
         sums, faint = splat(0.0), False
         for lane in range(0, size.width, WIDTH):
             prior = load(predicted, lane)
             faint |= any_below(prior, load(bounds, lane))
-            joint = prior * product_of_rows(emissions.values, emissions.picks, size, first + t, lane)
-            store(alphas[t], lane, joint)
+            joint = prior * product_of_rows(emissions.values, emissions.picks, size, step, lane)
+            store(alphas, row + lane, joint)
+            store(latest, lane, joint)
             sums += joint
         mass = total(sums)
-        if mass < _SAFE_MASS or (faint and not _zeros_are_true(emissions, moves, first + t, alphas[t - 1], predicted)):
+        if mass < _SAFE_MASS:
+            return math.nan
+        if faint and not _zeros_are_true(emissions, moves, size, first + t, alphas[t - 1], predicted):
             return math.nan
         if smooth and _DRIFT < mass < 1 / _DRIFT and t < len(alphas) - 1:
-            scales[t] = 1.0
+            scales[unsigned(t)] = 1.0
             continue
         scales[t] = 1 / mass
         for lane in range(0, size.width, WIDTH):
-            store(alphas[t], lane, load(alphas[t], lane) * splat(scales[t]))
+            joint = load(latest, lane) * splat(1 / mass)
+            store(alphas, row + lane, joint)
+            store(latest, lane, joint)
         product *= mass
         if not _SAFE_MASS < product < 1 / _SAFE_MASS:
             log_z += math.log(product)
@@ -131,16 +140,18 @@ def _forward(
 
 
 @helper
-def _retreat(moves: Moves, context: int, size: Size, before: Floats, work: Floats, tallies: Tallies) -> None:
+def _retreat(
+    moves: Moves, context: int, size: Size, before: Floats, ratios: Floats, betas: Floats, tallies: Tallies
+) -> None:
     """Counts the move, and sets betas[i] = Σ move[i, j] · ratios[j]."""
-    states, width, betas, ratios = size.states, size.width, work[0], work[1]
+    states, width = size.states, size.width
     if size.is_small or len(moves.forward):
         _times_matrix(ratios, moves.backward, context, size, betas)
-        for lane in range(0, width, WIDTH):
-            ratio = load(ratios, lane)
-            for source in range(states):
+        for source in range(states):
+            alpha = splat(before[source])
+            for lane in range(0, width, WIDTH):
                 at = (context * width + source) * width + lane
-                store(tallies.matrices, at, load(tallies.matrices, at) + splat(before[source]) * ratio)
+                store(tallies.matrices, at, load(tallies.matrices, at) + alpha * load(ratios, lane))
         return
     for source in range(len(moves.firsts) - 1):
         beta = 0.0
@@ -167,7 +178,7 @@ def forward_backward(
 ) -> None:
     """Adds weighted expected counts to `tallies`; without `smooth`, only filters. `work` is [3, state]."""
     size = hinted(hint, len(moves.firsts) - 1, emissions.picks.shape[1])
-    betas, ratios, width = work[0], work[1], size.width
+    betas, ratios, width = in_registers(work[0], size.is_small), in_registers(work[1], size.is_small), size.width
     for state in range(width):
         work[2, state] = SAFE_PREDICTION if state < len(moves.firsts) - 1 else 0.0
     for case in range(len(weights)):
@@ -179,13 +190,14 @@ def forward_backward(
         for lane in range(0, width, WIDTH):
             store(betas, lane, splat(weights[case]))
         for t in range(length - 1, -1, -1):
+            step, row, scale = unsigned(first + t), t * width, splat(scales[unsigned(t)])
             for lane in range(0, width, WIDTH):
-                alpha = load(mine[t], lane)
+                alpha = load(mine, row + lane)
                 beta = where_positive(alpha, load(betas, lane))  # an unreachable state's could overflow
-                add_to_rows(tallies.emissions, emissions.picks, size, first + t, lane, alpha * beta)
+                add_to_rows(tallies.emissions, emissions.picks, size, step, lane, alpha * beta)
                 if len(tallies.states):
-                    store(mine[t], lane, alpha * beta)
-                emitted = product_of_rows(emissions.values, emissions.picks, size, first + t, lane)
-                store(ratios, lane, beta * (emitted * splat(scales[t])))
+                    store(mine, row + lane, alpha * beta)
+                emitted = product_of_rows(emissions.values, emissions.picks, size, step, lane)
+                store(ratios, lane, beta * (emitted * scale))
             if t:
-                _retreat(moves, moves.picks[first + t], size, mine[t - 1], work, tallies)
+                _retreat(moves, moves.picks[step], size, mine[unsigned(t - 1)], ratios, betas, tallies)

@@ -3,7 +3,7 @@
 import math
 
 from fgdsl.arrays import Floats, Ints
-from fgdsl.compute.jit import Kernel, helper
+from fgdsl.compute.jit import Kernel, helper, unsigned
 from fgdsl.compute.lanes import WIDTH, in_registers, load, prefetch, splat, store, total
 from fgdsl.infer.kernels.sizes import Hint, Size, hinted
 
@@ -13,7 +13,7 @@ _AHEAD = 12  # rows
 
 
 @helper
-def product_of_rows(values: Floats, picks: Ints, size: Size, step: int, lane: int) -> Floats:
+def product_of_rows(values: Floats, picks: Ints, size: Size, step: int | unsigned, lane: int) -> Floats:
     product = load(values, picks[step, 0] * size.width + lane)
     for term in range(1, size.terms):
         product *= load(values, picks[step, term] * size.width + lane)
@@ -30,7 +30,7 @@ def sum_of_rows(logs: Floats, picks: Ints, size: Size, step: int, out: Floats) -
 
 
 @helper
-def add_to_rows(counts: Floats, picks: Ints, size: Size, step: int, lane: int, amounts: Floats) -> None:
+def add_to_rows(counts: Floats, picks: Ints, size: Size, step: int | unsigned, lane: int, amounts: Floats) -> None:
     for term in range(size.terms):
         at = picks[step, term] * size.width + lane
         store(counts, at, load(counts, at) + amounts)
