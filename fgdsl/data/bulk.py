@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from fgdsl.arrays import Bools, Ints
 from fgdsl.data.cells import Batch, Groups
-from fgdsl.data.frames import blank_rows, frame_cells
+from fgdsl.data.frame_cells import frame_cells
+from fgdsl.data.frames import blank_rows
 
 _QUOTE, _LINE_END = b'"\n'
 # Of a batch. It has a fixed cost for each column, but small ones let parsing and coding overlap.
