@@ -42,6 +42,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"default: all of {', '.join(ROWS)}")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the size of the inputs")
     parser.add_argument("--repeats", type=int, default=3, help="take the best of this many, or fewer if they are slow")
+    parser.add_argument("--rounds", type=int, default=1, help="let the sides take this many turns, and keep the best")
     parser.add_argument("--only-fgdsl", action="store_true", help="take the peers' figures from their last run")
     parser.add_argument("--profile", choices=ROWS, metavar="ROW", help="print a profile of fgdsl's warm call")
     parser.add_argument("--network", type=Path, metavar="FILE", help="a .bif or .bif.gz file for the bif rows")
@@ -49,8 +50,8 @@ def _arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"there is no row {unknown.pop()}; the rows are {', '.join(ROWS)}")
-    if arguments.repeats < 1 or arguments.scale <= 0:
-        parser.error("--repeats and --scale must be above 0")
+    if min(arguments.repeats, arguments.rounds, arguments.scale) <= 0:
+        parser.error("--repeats, --rounds and --scale must be above 0")
     if arguments.network and not arguments.network.is_file():
         parser.error(f"there is no file {arguments.network}")
     return arguments
@@ -66,7 +67,7 @@ def _on_network(row: Row, file: Path) -> Row:
 def _report(row: Row, folder: Path, arguments: argparse.Namespace) -> bool:
     """Whether the row ran and its answers agree."""
     try:
-        result = measure(row, folder, arguments.repeats, arguments.only_fgdsl)
+        result = measure(row, folder, arguments.rounds, arguments.repeats, arguments.only_fgdsl)
     except Failure as failure:
         table.line(row.name, row.title, *[""] * (len(table.COLUMNS) - 3), f"no: {failure}")
         return False

@@ -3,7 +3,8 @@
 import json
 import math
 import sys
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,19 @@ class Result:
         return self.gap <= self.row.tolerance
 
 
-def measure(row: Row, folder: Path, most: int, only_fgdsl: bool) -> Result:
+def measure(row: Row, folder: Path, rounds: int, most: int, only_fgdsl: bool) -> Result:
+    """The sides take turns, so that a slow spell of the machine does not fall on one of them alone."""
+    results = [_round(row, folder, most, only_fgdsl) for _ in range(rounds)]
+    ours, *peers = map(best, zip(*((result.ours, *result.peers) for result in results), strict=True))
+    return Result(row, ours, peers, max(result.gap for result in results))
+
+
+def best(runs: Sequence[Figures]) -> Figures:
+    """The peak is that of the quickest whole run."""
+    return replace(min(runs, key=lambda figures: figures.whole or 0), warm=min(figures.warm for figures in runs))
+
+
+def _round(row: Row, folder: Path, most: int, only_fgdsl: bool) -> Result:
     """Peers' figures and answers stay beside the inputs, so they last exactly as long as those."""
     ours, answer = _fgdsl(row, folder, most)
     peers, gaps = [], []
@@ -71,15 +84,13 @@ def _fgdsl(row: Row, folder: Path, most: int) -> tuple[Figures, Answer]:
         return Figures("fgdsl", warm, None, None), answer
     command = [FGDSL, *row.command(folder)]
     first = run(command, folder)  # it may have compiled a kernel that only the command needs
-    best = min(first, *(run(command, folder) for _ in repeats(most)))
-    return Figures("fgdsl", warm, best.seconds, best.peak), answer
+    whole = min(first, *(run(command, folder) for _ in repeats(most)))
+    return Figures("fgdsl", warm, whole.seconds, whole.peak), answer
 
 
 def _peer(peer: Peer, folder: Path, most: int) -> Figures:
     python, task = interpreter(peer.environment), f"benchmarks.peers.{peer.task}"
-    runs = [_work(python, task, folder, most) for _ in repeats(most)]
-    best = min(runs, key=lambda figures: figures.whole or 0)
-    return Figures(peer.name, min(figures.warm for figures in runs), best.whole, best.peak)
+    return replace(best([_work(python, task, folder, most) for _ in repeats(most)]), name=peer.name)
 
 
 def _work(python: Path, task: str, folder: Path, most: int, limit: float = LIMIT) -> Figures:
