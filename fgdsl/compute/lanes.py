@@ -52,6 +52,10 @@ def total(lanes: Floats) -> float:
     return (half[0] + half[2]) + (half[1] + half[3])
 
 
+def greatest(lanes: Floats) -> float:
+    return float(lanes.max())
+
+
 def any_below(lanes: Floats, bounds: Floats) -> bool:
     return bool((lanes < bounds).any())
 

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -50,10 +51,10 @@ def _splat(builder: Any, value: Any) -> Any:
     return _shuffled(builder, first, [0] * lanes.WIDTH)
 
 
-def _total(builder: Any, vector: Any) -> Any:
+def _folded(combine: Callable[..., Any], builder: Any, vector: Any) -> Any:
     for half in (4, 2, 1):
         low, high = list(range(half)), list(range(half, 2 * half))
-        vector = builder.fadd(_shuffled(builder, vector, low), _shuffled(builder, vector, high))
+        vector = combine(builder, _shuffled(builder, vector, low), _shuffled(builder, vector, high))
     return builder.extract_element(vector, _INDEX(0))
 
 
@@ -92,7 +93,8 @@ _define(lanes.load, _PLACE, _LANES, lambda builder, place: builder.load(place, a
 _define(lanes.store, (*_PLACE, LanesType), types.none, lambda builder, place, vector: builder.store(vector, place, 8))
 _define(lanes.prefetch, _PLACE, types.none, _prefetch)
 _define(lanes.splat, (types.Float,), _LANES, _splat)
-_define(lanes.total, (LanesType,), types.float64, _total)
+_define(lanes.total, (LanesType,), types.float64, partial(_folded, ir.IRBuilder.fadd))
+_define(lanes.greatest, (LanesType,), types.float64, partial(_folded, _larger))
 _define(lanes.larger, _PAIR, _LANES, _larger)
 _define(lanes.where_positive, _PAIR, _LANES, _where_positive)
 _define(lanes.any_below, _PAIR, types.boolean, _any_below)

@@ -4,7 +4,7 @@ import math
 
 from fgdsl.arrays import Floats, Ints
 from fgdsl.compute.jit import Kernel, helper
-from fgdsl.compute.lanes import WIDTH, larger, load, splat, store
+from fgdsl.compute.lanes import WIDTH, greatest, larger, load, splat, store
 from fgdsl.infer.kernels.chain import SAFE_PREDICTION, Emissions, Moves, Tallies, predict
 from fgdsl.infer.kernels.mixture import add_to_rows, largest, sum_of_rows
 from fgdsl.infer.kernels.sizes import Hint, Size, hinted
@@ -128,11 +128,12 @@ def _add_best_futures(moves: Moves, context: int, size: Size, after: Floats, sco
     states, width = size.states, size.width
     if size.is_small or len(moves.backward):
         for lane in range(0, width, WIDTH):
-            tops = splat(-math.inf)
-            for target in range(states):
-                moved = load(moves.backward, (context * width + target) * width + lane)
-                tops = larger(tops, moved + splat(after[target]))
-            store(scores, lane, load(scores, lane) + tops)
+            even = odd = splat(-math.inf)
+            for target in range(0, states, 2):
+                at = (context * width + target) * width + lane
+                even = larger(even, load(moves.backward, at) + splat(after[target]))
+                odd = larger(odd, load(moves.backward, at + width) + splat(after[target + 1]))
+            store(scores, lane, load(scores, lane) + larger(even, odd))
         return
     for source in range(len(moves.firsts) - 1):
         top = -math.inf
@@ -144,11 +145,12 @@ def _add_best_futures(moves: Moves, context: int, size: Size, after: Floats, sco
 @helper
 def _clear_best(moves: Moves, context: int, size: Size, source: int, futures: Floats, scores: Floats) -> int:
     """The best next state, or -1 if another is as good."""
+    tops = splat(-math.inf)
     for lane in range(0, size.width, WIDTH):
-        store(
-            scores, lane, load(moves.forward, (context * size.width + source) * size.width + lane) + load(futures, lane)
-        )
-    top = largest(scores[: size.states])
+        some = load(moves.forward, (context * size.width + source) * size.width + lane) + load(futures, lane)
+        store(scores, lane, some)
+        tops = larger(tops, some)
+    top = greatest(tops)
     least, best, rivals = top - TIE * (1 + abs(top)), 0, 0
     for state in range(size.states):
         best += state * (scores[state] >= least)
