@@ -17,6 +17,7 @@ from fgdsl.arrays import Bools, Ints
 from fgdsl.data.cells import Batch, Groups
 from fgdsl.data.frame_cells import frame_cells
 from fgdsl.data.frames import blank_rows
+from fgdsl.data.places import Origin, Stretch
 
 _QUOTE, _LINE_END = b'"\n'
 # Of a batch. It has a fixed cost for each column, but small ones let parsing and coding overlap.
@@ -29,17 +30,24 @@ class _Rows:
 
     data: NDArray[np.uint8]
     quotes: Ints
-    ends: Ints  # [row] -> byte
-    lines: Ints  # [row + 1], counted from 0
+    lines: Ints | range  # [row + 1], counted from 0
+
+    def __len__(self) -> int:
+        return len(self.lines) - 1
+
+    def stretch(self, origin: Origin, first_line: int) -> Stretch:
+        if isinstance(self.lines, range):
+            return Stretch(origin, len(self), np.array([0]), np.array([first_line]), 1)
+        return Stretch.of(origin, first_line + self.lines[:-1])
 
 
 def regular_batches(
-    blocks: Iterator[bytes], line: int, separator: str, width: int, groups: Groups
+    blocks: Iterator[bytes], line: int, origin: Origin, width: int, groups: Groups
 ) -> Generator[Batch, None, tuple[Iterator[bytes], int]]:
     """Returns the blocks that are left, and their first line. It parses one block ahead of its caller."""
-    rest = b""
+    rest, separator = b"", origin.separator
 
-    def advance() -> tuple[pl.DataFrame, Ints, bool] | None:
+    def advance() -> tuple[pl.DataFrame, Stretch, bool] | None:
         nonlocal rest, line
         pieces = [rest]
         while sum(map(len, pieces)) < max(_LEAST_BYTES, _LEAST_BYTES_A_COLUMN * width) and (block := next(blocks, b"")):
@@ -48,9 +56,9 @@ def regular_batches(
         rows = _rows(rest[: rest.find(b"\n", max(_LEAST_BYTES, _BYTES_A_COLUMN * width)) + 1 or None], separator)
         if rows is None or (frame := _parsed(rows, separator, width)) is None:
             return None
-        rest, lines = rest[len(rows.data) :], line + rows.lines
-        line = int(lines[-1])
-        return frame, lines[:-1], len(rows.quotes) > 0
+        lines = rows.stretch(origin, line)
+        rest, line = rest[len(rows.data) :], line + int(rows.lines[-1])
+        return frame, lines, len(rows.quotes) > 0
 
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(advance)
@@ -70,25 +78,24 @@ def read_cells(data: bytes | memoryview, types: list[pl.DataType], separator: st
 def _rows(block: bytes, separator: str) -> _Rows | None:
     data = np.frombuffer(block, np.uint8)
     quotes = np.flatnonzero(data == _QUOTE) if b'"' in block else np.zeros(0, np.int64)
+    if not len(quotes) and (count := np.count_nonzero(data == _LINE_END)):
+        return _Rows(data[: block.rfind(b"\n") + 1], quotes, range(count + 1))
     line_ends = np.flatnonzero(data == _LINE_END)
-    if len(line_ends) and not len(quotes):
-        return _Rows(data[: line_ends[-1] + 1], quotes, line_ends, np.arange(len(line_ends) + 1))
     last_lines = np.flatnonzero(_unquoted(line_ends, quotes))
     neighbours = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
     if not len(last_lines) or not np.isin(neighbours, [_QUOTE, _LINE_END, ord(separator)], kind="table").all():
         return None
-    ends = line_ends[last_lines]
-    return _Rows(data[: ends[-1] + 1], quotes, ends, np.append(0, last_lines + 1))
+    return _Rows(data[: line_ends[last_lines[-1]] + 1], quotes, np.append(0, last_lines + 1))
 
 
 def _parsed(rows: _Rows, separator: str, width: int) -> pl.DataFrame | None:
-    if len(rows.ends) * width > 4 * len(rows.data):  # mostly short rows, which padding would blow up
+    if len(rows) * width > 4 * len(rows.data):  # mostly short rows, which padding would blow up
         return None
     try:
         frame = read_cells(rows.data.data, [pl.String()] * width, separator, '"' if len(rows.quotes) else None)
     except pl.exceptions.PolarsError:
         return None
-    if frame.height != len(rows.ends):
+    if frame.height != len(rows):
         return None
     if width > 1 and frame.to_series(-1).has_nulls():
         short = frame.filter(_short(rows, separator, width))
@@ -97,7 +104,7 @@ def _parsed(rows: _Rows, separator: str, width: int) -> pl.DataFrame | None:
     return frame
 
 
-def _batch(frame: pl.DataFrame, lines: Ints, has_quotes: bool, groups: Groups) -> Batch:
+def _batch(frame: pl.DataFrame, lines: Stretch, has_quotes: bool, groups: Groups) -> Batch:
     cells = [frame_cells(frame, group) for group in groups]
     blank = blank_rows(frame.lazy(), frame.height, cells[0]) if any(groups) else np.zeros(frame.height, np.bool_)
     if frame.width == 1:
@@ -109,11 +116,13 @@ def _batch(frame: pl.DataFrame, lines: Ints, has_quotes: bool, groups: Groups) -
 
 def _short(rows: _Rows, separator: str, width: int) -> Bools:
     signs = rows.data == ord(separator)
-    if not len(rows.quotes) and np.count_nonzero(signs) == len(rows.ends) * (width - 1):
-        return np.zeros(len(rows.ends), np.bool_)  # Polars has refused long rows, so none makes up for a short one
+    if not len(rows.quotes) and np.count_nonzero(signs) == len(rows) * (width - 1):
+        return np.zeros(len(rows), np.bool_)  # Polars has refused long rows, so none makes up for a short one
     if len(rows.quotes):
         signs &= ~np.logical_xor.accumulate(rows.data == _QUOTE)
-    return np.diff(np.searchsorted(np.flatnonzero(signs), rows.ends), prepend=0) < width - 1
+    line_ends = np.flatnonzero(rows.data == _LINE_END)
+    ends = line_ends[_unquoted(line_ends, rows.quotes)]
+    return np.diff(np.searchsorted(np.flatnonzero(signs), ends), prepend=0) < width - 1
 
 
 def _unquoted(places: Ints, quotes: Ints) -> Bools:

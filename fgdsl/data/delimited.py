@@ -52,9 +52,7 @@ class Delimited:
         if sum(map(len, start)) > SMALL_TEXT:
             from fgdsl.data.bulk import regular_batches
 
-            blocks, line = yield from regular_batches(
-                blocks, line, self.origin.separator, len(self.header), in_bulk or groups
-            )
+            blocks, line = yield from regular_batches(blocks, line, self.origin, len(self.header), in_bulk or groups)
         records = self._records(blocks, line)
         while some := list(islice(records, _CELLS_AT_A_TIME // (len(self.header) + 8) + 1)):
             yield self._batch(some, groups)

@@ -61,7 +61,7 @@ class Chain:
             others = tuple(axis + 1 for axis in range(len(states.sizes)) if axis != member)
             found = joint[steps, : states.count].reshape(-1, *states.sizes).sum(others)
             probabilities[cells] = found.ravel()
-        case_logs += self._case_shifts(shifts, move_shifts)
+        case_logs += self._case_shifts(shifts, move_shifts, slice(0, len(case_logs)))
         return Posterior(self._sites, case_logs, probabilities, np.zeros(0, int))
 
     def best(self, log_cells: Floats) -> Posterior:
@@ -73,14 +73,15 @@ class Chain:
 
         def solve(cases: slice) -> bool | None:
             starts, scores = self._starts[cases.start : cases.stop + 1], np.empty(self._rows.width)
-            return kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), scores, self._hint)
+            tied = kernel(emissions, moves, starts, case_logs[cases], path, self._scratch(cases), scores, self._hint)
+            case_logs[cases] += self._case_shifts(shifts, move_shifts, cases)
+            return tied
 
         ties = list(in_parallel(solve, self._chunks, affordable(self.cost.memory)))
         codes = np.zeros(self._sites.first_site[-1], np.int32)
         for member, sites, _, steps in self._readouts():
             labels = self._trellis.states.labels
             codes[sites] = path[steps] if len(labels) == 1 else labels[member][path[steps]]
-        case_logs += self._case_shifts(shifts, move_shifts)
         return Posterior(self._sites, case_logs, np.zeros(0), codes, any(ties) and not self._trellis.is_in_order)
 
     def _passes(
@@ -141,11 +142,12 @@ class Chain:
         weights[self._starts[:-1]] = 0
         return uses, sums_by(self._edges.picks, weights, self._edges.contexts)
 
-    def _case_shifts(self, shifts: Floats, move_shifts: Floats) -> Floats:
-        firsts, moves = self._starts[:-1], self._edges.picks
-        found = sum(np.add.reduceat(shifts[picks], firsts) for picks in self._rows.picks.T)
+    def _case_shifts(self, shifts: Floats, move_shifts: Floats, cases: slice) -> Floats:
+        steps = slice(self._starts[cases.start], self._starts[cases.stop])
+        firsts, moves = self._starts[cases] - steps.start, self._edges.picks[steps]
+        found = sum(np.add.reduceat(shifts[picks], firsts) for picks in self._rows.picks[steps].T)
         if self._edges.contexts == 1:
-            return found + move_shifts * (self._lengths - 1)
+            return found + move_shifts * (self._lengths[cases] - 1)
         return found + np.add.reduceat(move_shifts[moves], firsts) - move_shifts[moves[firsts]]
 
     def _readouts(self) -> Iterator[tuple[int, Ints | slice, Ints | slice, Ints | slice]]:

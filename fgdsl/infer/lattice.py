@@ -142,8 +142,8 @@ def _multiplied(bundle: list[Lookup]) -> tuple[Ints, Ints | Strided]:
     """A pick for each combination of rows, and the cells of those rows one after another."""
     if len(bundle) == 1:
         return bundle[0].picks, bundle[0].cells
-    shape, picks = [len(lookup.cells) for lookup in bundle], np.zeros(len(bundle[0].picks), np.int32)
-    for lookup in bundle:
+    shape, picks = [len(lookup.cells) for lookup in bundle], bundle[0].picks.astype(np.int32)
+    for lookup in bundle[1:]:
         picks *= len(lookup.cells)
         picks += lookup.picks
     combinations = np.unravel_index(np.arange(math.prod(shape)), shape)
