@@ -135,15 +135,21 @@ class Chain:
 
     @cached_property
     def _uses(self) -> tuple[Floats, Floats]:
-        weights = np.repeat(self._trellis.weights, self._lengths)
-        uses = self._rows.uses(weights)
+        def row_uses(cases: slice) -> Floats:
+            return self._rows.uses(np.repeat(self._trellis.weights[cases], self._lengths[cases]), self._steps(cases))
+
+        uses = sum(in_parallel(row_uses, self._chunks), np.zeros(1))
         if self._edges.contexts == 1:
             return uses, (self._trellis.weights * (self._lengths - 1)).sum(keepdims=True)
+        weights = np.repeat(self._trellis.weights, self._lengths)
         weights[self._starts[:-1]] = 0
         return uses, sums_by(self._edges.picks, weights, self._edges.contexts)
 
+    def _steps(self, cases: slice) -> slice:
+        return slice(self._starts[cases.start], self._starts[cases.stop])
+
     def _case_shifts(self, shifts: Floats, move_shifts: Floats, cases: slice) -> Floats:
-        steps = slice(self._starts[cases.start], self._starts[cases.stop])
+        steps = self._steps(cases)
         firsts, moves = self._starts[cases] - steps.start, self._edges.picks[steps]
         found = sum(np.add.reduceat(shifts[picks], firsts) for picks in self._rows.picks[steps].T)
         if self._edges.contexts == 1:

@@ -118,9 +118,9 @@ class Rows:
         self._read(log_cells, self._values, lambda rows: np.exp(self._values[rows], out=self._values[rows]))
         return self._values
 
-    def uses(self, weights: Floats) -> Floats:
-        """[row] the weight of the steps that pick it."""
-        return sum((sums_by(picks, weights, self._count) for picks in self.picks.T), np.zeros(1))
+    def uses(self, weights: Floats, steps: slice = slice(None)) -> Floats:
+        """[row] the weight of those steps that pick it."""
+        return sum((sums_by(picks, weights, self._count) for picks in self.picks[steps].T), np.zeros(1))
 
     def add_counts(self, row_counts: Floats, counts: Floats) -> None:
         for band, first in self._bands:
