@@ -45,10 +45,11 @@ def completed_start(start: Floats, values: Floats | None, formula: CellFormula) 
     start, fixed = np.broadcast_arrays(start, fixed)
     if not formula.part.children:
         return np.where(np.isnan(fixed), start, fixed)
-    if values is None and (sums := _rows(start, formula).sum(1, keepdims=True)).min() > 1e-300:
-        return (_rows(start, formula) * (1 / sums)).reshape(start.shape)
+    rows = _rows(start, formula)
+    if values is None and (sums := rows.sum(1, keepdims=True)).min() > 1e-300:
+        return (rows * (1 / sums)).reshape(start.shape)
     free, fixed_rows = _rows(np.isnan(fixed), formula), np.nan_to_num(_rows(fixed, formula))
-    rows = np.where(free, _rows(start, formula), 0)
+    rows = np.where(free, rows, 0)
     left, sums = np.maximum(1 - fixed_rows.sum(1), 0) * free.any(1), rows.sum(1)
     if (empty := (sums == 0) & (left > ROW_TOLERANCE)).any():
         table, codes = _first_row(start, empty, formula)

@@ -68,11 +68,11 @@ def regular_batches(
     return chain([rest], blocks), line
 
 
-def read_cells(data: bytes | memoryview, types: list[pl.DataType], separator: str, quote: str | None) -> pl.DataFrame:
+def _read_texts(rows: _Rows, separator: str, width: int) -> pl.DataFrame:
     # Under a header of our own, no first row can be taken for a compressed stream or a byte-order mark.
-    schema = {str(place): kind for place, kind in enumerate(types)}
-    text = b"".join([separator.join(schema).encode(), b"\n", data])
-    return pl.read_csv(text, schema=schema, separator=separator, quote_char=quote)
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    text = b"".join([separator.join(schema).encode(), b"\n", rows.data.data])
+    return pl.read_csv(text, schema=schema, separator=separator, quote_char='"' if len(rows.quotes) else None)
 
 
 def _rows(block: bytes, separator: str) -> _Rows | None:
@@ -92,7 +92,7 @@ def _parsed(rows: _Rows, separator: str, width: int) -> pl.DataFrame | None:
     if len(rows) * width > 4 * len(rows.data):  # mostly short rows, which padding would blow up
         return None
     try:
-        frame = read_cells(rows.data.data, [pl.String()] * width, separator, '"' if len(rows.quotes) else None)
+        frame = _read_texts(rows, separator, width)
     except pl.exceptions.PolarsError:
         return None
     if frame.height != len(rows):

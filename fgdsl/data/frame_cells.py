@@ -82,10 +82,8 @@ def _ids_among(column: pl.Series, texts: list[str], ids: Ints) -> Ints:
 
 
 def _text_cells(frame: pl.DataFrame) -> Cells:
-    kind = frame.dtypes[0]
-    if not isinstance(kind, pl.Categorical) or kind.categories.is_global() or any(k != kind for k in frame.dtypes):
-        kind = pl.Categorical(pl.Categories.random())
-        frame = frame.with_columns(cs.float().fill_nan(None)).select(pl.all().cast(pl.String).cast(kind))
+    kind = pl.Categorical(pl.Categories.random())
+    frame = frame.with_columns(cs.float().fill_nan(None)).select(pl.all().cast(pl.String).cast(kind))
     texts = [*kind.categories.to_series().fill_null("").to_list(), ""]
     narrow = pl.Series(np.zeros(0, code_type(len(texts)))).dtype
     ids = frame.select(pl.all().to_physical().cast(narrow).fill_null(len(texts) - 1))

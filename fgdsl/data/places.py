@@ -96,7 +96,8 @@ class Stretch:
         return self.count
 
     def __getitem__(self, rows: Any) -> Any:
-        """The line of a row, or of each of an array of them."""
+        """The line of a row, or of each of an array of them. As in an array, -1 is the last."""
+        rows = rows + self.count * (rows < 0)
         runs = np.searchsorted(self.breaks, rows, "right") - 1
         return self.lines[runs] + self.stride * (rows - self.breaks[runs])
 

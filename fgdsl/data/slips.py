@@ -17,8 +17,7 @@ def check_last_row(groups: Sequence[Columns], open_texts: Iterable[Sequence[str]
     has_signs = words and (weighs_half or not all(text for text, _ in last))
     if has_signs and any(words[0] in texts for texts in open_texts):
         hint = f"remove it; if it is data, move it up or declare {words[0]} as a label"
-        lines = groups[0].lines
-        raise Error("this looks like a row of totals", groups[0].table.origin.shown(lines[len(lines) - 1]), hint)
+        raise Error("this looks like a row of totals", groups[0].table.origin.shown(groups[0].lines[-1]), hint)
 
 
 def check_header_is_not_repeated(columns: Columns) -> None:
